@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(reprise VERSION 0.1.0 DESCRIPTION "Kernels in C++, recorded once and replayed on any device" LANGUAGES CXX)
+
+option(REPRISE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(REPRISE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, as in address,undefined")
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
+
+include(cmake/Targets.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(reprise)
+add_library(reprise::reprise ALIAS reprise)
+reprise_configure_target(reprise)
+target_compile_features(reprise PUBLIC cxx_std_20)
+target_include_directories(reprise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+target_include_directories(reprise SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(reprise PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+foreach(folder base ir lang runtime backends devices primitives graph)
+  reprise_add_sources(reprise src/${folder})
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+# What all of the project's own targets have in common.
+
+function(reprise_configure_target target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20
+    CXX_STANDARD_REQUIRED ON
+    CXX_EXTENSIONS OFF
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+    # GCC 12 sees overlapping copies in std::string concatenation that are not there.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${REPRISE_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(REPRISE_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${REPRISE_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=${REPRISE_SANITIZE})
+  endif()
+endfunction()
+
+# Adds every .cpp file under `folder`.
+function(reprise_add_sources target folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  target_sources(${target} PRIVATE ${sources})
+endfunction()

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <reprise/argument.hpp>
+
+#include <memory>
+#include <span>
+#include <string>
+
+namespace reprise {
+
+class Device;
+
+namespace detail {
+struct KernelState;
+}
+
+/// With `off`, an index out of range is undefined behaviour.
+enum class Bounds : u8 { on, off };
+
+/// `standard` may fuse a multiply and an add, `strict` may not, and only `fast` reorders.
+enum class Math : u8 { standard, strict, fast };
+
+struct GroupSize {
+  u32 x = 256;
+  u32 y = 1;
+  u32 z = 1;
+
+  friend constexpr bool operator==(const GroupSize&, const GroupSize&) = default;
+};
+
+struct KernelOptions {
+  GroupSize group_size = {};
+  Bounds bounds = Bounds::on;
+  Math math = Math::standard;
+};
+
+/// A `Kernel` whose arguments are checked at run time.
+class AnyKernel {
+ public:
+  [[nodiscard]] const std::string& name() const noexcept;
+  [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
+  [[nodiscard]] const KernelOptions& options() const noexcept;
+  /// The code that `device` runs for this kernel. Throws what tracing or generating it found.
+  [[nodiscard]] std::string source(const Device& device) const;
+
+ private:
+  friend struct detail::Handles;
+  explicit AnyKernel(std::shared_ptr<const detail::KernelState> state) noexcept : state_(std::move(state)) {}
+
+  std::shared_ptr<const detail::KernelState> state_;
+};
+
+/// Defined in <reprise/kernel.hpp>. `Params` are the lambda's own `Span` and `Val` types.
+template <class... Params>
+class Kernel;
+
+}  // namespace reprise

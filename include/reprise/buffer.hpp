@@ -1,0 +1,69 @@
+#pragma once
+
+#include <reprise/scalar.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace reprise {
+
+class Device;
+
+namespace detail {
+class Storage;
+}
+
+/// A `Buffer` whose element type is checked at run time.
+class AnyBuffer {
+ public:
+  /// No buffer: a call that is given it throws `invalid_argument`.
+  AnyBuffer() noexcept = default;
+
+  explicit operator bool() const noexcept { return storage_ != nullptr; }
+  [[nodiscard]] ElementType type() const noexcept { return type_; }
+  [[nodiscard]] bool is_read_only() const noexcept { return read_only_; }
+  [[nodiscard]] Device device() const;
+  /// The number of elements. Throws `invalid_state` if only a replay knows it: use `extent()` there.
+  [[nodiscard]] std::size_t size() const;
+  /// The number of elements, known now or at replay.
+  [[nodiscard]] Scalar<u64> extent() const;
+  /// Shares this buffer's memory. Bounds past its end are `invalid_argument`, now or at replay.
+  [[nodiscard]] AnyBuffer slice(const Count& offset, const Count& count) const;
+
+ protected:
+  /// Throws `invalid_argument` if the type differs, or if this would make a read-only buffer writable.
+  [[nodiscard]] AnyBuffer checked(ElementType type, bool read_only) const;
+
+ private:
+  friend struct detail::Handles;
+
+  std::shared_ptr<detail::Storage> storage_;
+  AnyScalar offset_bytes_;
+  AnyScalar count_;
+  ElementType type_;
+  bool read_only_ = false;
+};
+
+/// A handle to elements in a device's memory. The memory lives until the last handle and the last command go.
+template <class T>
+class Buffer : public AnyBuffer {
+  static_assert(detail::Element<std::remove_const_t<T>>, "a buffer holds numbers, bool, Vec or plain structs of those");
+
+ public:
+  using value_type = std::remove_const_t<T>;
+
+  Buffer() noexcept = default;
+  /// Throws `invalid_argument` if `buffer` holds another type, or is read-only while `T` is not const.
+  explicit Buffer(const AnyBuffer& buffer) : AnyBuffer(buffer) {
+    static_cast<AnyBuffer&>(*this) = checked(element_type_of<value_type>(), std::is_const_v<T>);
+  }
+  template <class U>
+    requires std::is_same_v<const U, T> && (!std::is_const_v<U>)
+  Buffer(const Buffer<U>& buffer) : Buffer(static_cast<const AnyBuffer&>(buffer)) {}
+
+  [[nodiscard]] Buffer slice(const Count& offset, const Count& count) const {
+    return Buffer(AnyBuffer::slice(offset, count));
+  }
+};
+
+}  // namespace reprise

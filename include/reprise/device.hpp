@@ -1,0 +1,111 @@
+#pragma once
+
+#include <reprise/types.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprise {
+
+class Stream;
+
+namespace detail {
+class DeviceState;
+}
+
+enum class DeviceKind : u8 { discrete_gpu, integrated_gpu, cpu, software };
+
+/// A device's identity, limits and features.
+struct DeviceInfo {
+  /// What `Device::open` takes, as in `cuda:0`.
+  std::string name;
+  /// The product, as in `NVIDIA H100 80GB HBM3`.
+  std::string description;
+  std::string driver;
+  /// `software` is an interpreter or a driver that imitates a GPU.
+  DeviceKind kind = DeviceKind::software;
+  u64 memory_bytes = 0;
+  u64 max_buffer_bytes = 0;
+  /// The most `Shared` memory that one kernel may declare.
+  u32 max_shared_bytes = 0;
+  /// The most invocations in one group; at least 256.
+  u32 max_group_size = 0;
+  u32 subgroup_size = 0;
+  /// Multiprocessors or cores, or an estimate where the driver does not say.
+  u32 compute_units = 0;
+  /// Whether `f32` arithmetic may treat subnormal numbers as zero.
+  bool flushes_subnormals = false;
+  bool has_f64 = false;
+};
+
+/// The memory behind a `WriteView`.
+enum class UploadMemory : u8 { host_cached, write_combined };
+
+struct DeviceOptions {
+  /// The staging ring that reads go through: how many slots it keeps, and their size.
+  u32 staging_slots = 3;
+  u64 staging_slot_bytes = u64{4} << 20U;
+  UploadMemory upload_memory = UploadMemory::host_cached;
+  /// Allocating past this is `out_of_memory`. Zero means all that the device has.
+  u64 memory_limit_bytes = 0;
+
+  friend bool operator==(const DeviceOptions&, const DeviceOptions&) = default;
+};
+
+struct MemoryStats {
+  /// Device memory that buffers and recordings hold.
+  u64 live_bytes = 0;
+  /// Device memory that the pool keeps for later allocations.
+  u64 cached_bytes = 0;
+  /// The greatest `live_bytes` so far.
+  u64 peak_bytes = 0;
+  u32 staging_slots = 0;
+  /// Slots that a view, a future or a copy in flight holds.
+  u32 borrowed_slots = 0;
+  u64 staging_bytes = 0;
+};
+
+/// A back end that offers no device on this machine.
+struct MissingBackend {
+  std::string name;
+  std::string reason;
+  /// What to install.
+  std::string remedy;
+};
+
+struct DeviceList {
+  /// Best first: `Device::open()` takes the first.
+  std::vector<DeviceInfo> devices;
+  std::vector<MissingBackend> missing;
+};
+
+/// A handle to a device.
+class Device {
+ public:
+  /// Opens `cuda`, `cuda:1`, `vulkan`, `reference` and so on. With no name: `REPRISE_DEVICE`, else the best there is.
+  /// Equal options give the same device. Throws `invalid_argument` for a name that means nothing, and `unsupported`,
+  /// with what to install, for a back end that this machine lacks.
+  static Device open(std::string_view name = {}, const DeviceOptions& options = {});
+  static DeviceList list();
+
+  [[nodiscard]] const DeviceInfo& info() const noexcept;
+  /// This thread's stream.
+  [[nodiscard]] Stream stream() const;
+  [[nodiscard]] Stream new_stream() const;
+  [[nodiscard]] MemoryStats memory_stats() const;
+  /// Pending and later reads, and all later commands, get `disposed`. Memory is released once the device is done with
+  /// it. It may be called twice, and `open` then gives a fresh device.
+  void close() const;
+
+  friend bool operator==(const Device&, const Device&) = default;
+
+ private:
+  friend struct detail::Handles;
+  explicit Device(std::shared_ptr<detail::DeviceState> state) noexcept : state_(std::move(state)) {}
+
+  std::shared_ptr<detail::DeviceState> state_;
+};
+
+}  // namespace reprise

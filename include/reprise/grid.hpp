@@ -1,0 +1,45 @@
+#pragma once
+
+// How many invocations a launch runs.
+
+#include <reprise/buffer.hpp>
+
+namespace reprise {
+
+namespace detail {
+enum class GridUnit : u8 { threads, groups };
+}
+
+/// Made by `threads` or `groups`.
+class Grid {
+ public:
+  Grid(detail::GridUnit unit, const Count& x, const Count& y, const Count& z) : counts_{x, y, z}, unit_(unit) {}
+  Grid(detail::GridUnit unit, const Buffer<const u32>& count, const Count& cap)
+      : counts_{cap, u64{1}, u64{1}}, device_count_(count), unit_(unit), is_counted_on_device_(true) {}
+
+ private:
+  friend struct detail::Handles;
+
+  AnyScalar counts_[3];
+  AnyBuffer device_count_;
+  detail::GridUnit unit_;
+  bool is_counted_on_device_ = false;
+};
+
+/// Exactly this many invocations. Zero does nothing.
+inline Grid threads(const Count& x, const Count& y = u64{1}, const Count& z = u64{1}) {
+  return {detail::GridUnit::threads, x, y, z};
+}
+/// `min(count[0], cap)` invocations, where the device reads `count[0]` when the launch runs.
+inline Grid threads(const Buffer<const u32>& count, const Count& cap) {
+  return {detail::GridUnit::threads, count, cap};
+}
+
+/// This many whole groups: what a kernel with barriers or subgroup operations takes. Zero does nothing.
+inline Grid groups(const Count& x, const Count& y = u64{1}, const Count& z = u64{1}) {
+  return {detail::GridUnit::groups, x, y, z};
+}
+/// `min(count[0], cap)` groups, where the device reads `count[0]` when the launch runs.
+inline Grid groups(const Buffer<const u32>& count, const Count& cap) { return {detail::GridUnit::groups, count, cap}; }
+
+}  // namespace reprise

@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time in the library, so optimising them would only slow the build.
+function(reprise_configure_test target)
+  reprise_configure_target(${target})
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
+add_library(test_support OBJECT)
+reprise_configure_test(test_support)
+reprise_add_sources(test_support support)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support PUBLIC reprise::reprise GTest::gmock fmt::fmt)
+
+# One executable, test_<name>, from every source file under the folders given.
+function(reprise_add_suite name)
+  add_executable(test_${name})
+  reprise_configure_test(test_${name})
+  foreach(folder ${ARGN})
+    reprise_add_sources(test_${name} ${folder})
+  endforeach()
+  target_link_libraries(test_${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND test_${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+endfunction()
+
+# Each of these runs on every back end that is present.
+reprise_add_suite(kernels conformance/kernels)
+reprise_add_suite(runtime conformance/runtime)
+reprise_add_suite(arithmetic conformance/arithmetic)
+reprise_add_suite(library conformance/primitives conformance/graph)
+
+# These look inside one part.
+reprise_add_suite(ir base ir lang)
+reprise_add_suite(runtime_parts runtime)
+reprise_add_suite(cuda backends/cuda)
+reprise_add_suite(vulkan backends/vulkan)
