@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(reprise VERSION 0.1.0 DESCRIPTION "Kernels in C++, recorded once and replayed on any device" LANGUAGES CXX)
 
 option(REPRISE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(REPRISE_BUILD_COMMAND "Build the reprise command" ${PROJECT_IS_TOP_LEVEL})
 set(REPRISE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, as in address,undefined")
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
@@ -23,6 +24,10 @@ target_link_libraries(reprise PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
 foreach(folder base ir lang runtime backends devices primitives graph)
   reprise_add_sources(reprise src/${folder})
 endforeach()
+
+if(REPRISE_BUILD_COMMAND)
+  add_subdirectory(src/cli)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,13 @@
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_executable(reprise_command)
+reprise_configure_target(reprise_command)
+reprise_add_sources(reprise_command .)
+set_target_properties(reprise_command PROPERTIES OUTPUT_NAME reprise)
+target_include_directories(reprise_command PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(reprise_command PRIVATE
+  reprise::reprise fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS REPRISE_VERSION="${PROJECT_VERSION}")
+# These two do little, and optimising the templates that they include would triple their build time.
+set_property(SOURCE main.cpp json.cpp PROPERTY COMPILE_OPTIONS -O0)

@@ -1,0 +1,100 @@
+// The syntax of the `reprise` command, and its exit codes.
+
+#include <fmt/core.h>
+#include <reprise/error.hpp>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <sstream>
+
+#include "cli/bench/benchmark.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/text.hpp"
+
+namespace reprise::cli {
+namespace {
+
+enum ExitCode : int { kSuccess, kFailure, kBadUsage, kNotConverged };
+
+ExitCode exit_code_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::invalid_argument:
+    case ErrorCode::bad_file: return kBadUsage;
+    case ErrorCode::not_converged: return kNotConverged;
+    default: return kFailure;
+  }
+}
+
+// A message may quote a file's contents, so it is made printable line by line.
+ExitCode complain(ExitCode code, const std::string& message) {
+  std::istringstream lines("reprise: " + message);
+  for (std::string line; std::getline(lines, line);) std::fprintf(stderr, "%s\n", printable(line).c_str());
+  return code;
+}
+
+void add_device_option(CLI::App& command, std::string& device) {
+  command.add_option("--device", device, "As `reprise devices` names it (default: REPRISE_DEVICE, else the best)")
+      ->type_name("D");
+}
+
+void add_devices(CLI::App& app, DevicesArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("devices", "List the devices, and what to install for a missing back end");
+  command.add_flag("--json", arguments.json, "Write JSON");
+  command.callback([&] { run_devices(arguments); });
+}
+
+void add_bench(CLI::App& app, BenchArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("bench", "Measure a device");
+  command.add_option("NAME", arguments.names, "The benchmarks to run (default: all without a *)")->type_name("");
+  add_device_option(command, arguments.device);
+  command.add_flag("--json", arguments.json, "Write JSON");
+  std::string list = "Benchmarks:";
+  for (const Benchmark& benchmark : benchmarks()) {
+    list += fmt::format("\n{} {:<14} {}", benchmark.runs_by_default ? ' ' : '*', benchmark.name, benchmark.summary);
+  }
+  command.footer(list);
+  command.callback([&] { run_bench(arguments); });
+}
+
+ExitCode run(int count, char** words) {
+  CLI::App app("Kernels in C++, recorded once and replayed on any device", "reprise");
+  app.set_version_flag("--version", "reprise " REPRISE_VERSION);
+  app.require_subcommand(1);
+  DevicesArguments devices;
+  BenchArguments bench;
+  add_devices(app, devices);
+  add_bench(app, bench);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    Output output;
+    output.write(text.str());
+    output.finish();
+  } catch (const CLI::ParseError& error) {
+    return complain(kBadUsage, fmt::format("{}\nRun with --help for more.", error.what()));
+  }
+  return kSuccess;
+}
+
+}  // namespace
+}  // namespace reprise::cli
+
+int main(int count, char** words) {
+  using namespace reprise::cli;
+  // A closed pipe or a limit on file size then fails the write, which is reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(count, words);
+  } catch (const reprise::Error& error) {
+    return complain(exit_code_of(error.code()), error.what());
+  } catch (const std::bad_alloc&) {
+    return complain(kFailure, "out of host memory");
+  } catch (const std::exception& error) {
+    return complain(kFailure, error.what());
+  }
+}
