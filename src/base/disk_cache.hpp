@@ -16,7 +16,8 @@ class DiskCache {
  public:
   /// Past `limit_bytes`, the entries that were used longest ago are removed. An empty path turns the cache off.
   DiskCache(std::filesystem::path folder, u64 limit_bytes);
-  /// Folder `name` under `REPRISE_CACHE_DIR`, else `$XDG_CACHE_HOME/reprise`, else `~/.cache/reprise`.
+  /// Folder `name` under `REPRISE_CACHE_DIR`, else `$XDG_CACHE_HOME/reprise`, else `~/.cache/reprise`, with a
+  /// limit of `REPRISE_CACHE_LIMIT_MIB`, else 512 MiB.
   static DiskCache of_user(std::string_view name);
 
   /// `key` is all that the entry depends on, of any length.
