@@ -22,7 +22,7 @@ struct FaultSite {
   enum class Kind : u8 { read, write, atomic, axis, misaligned, loop_cut_short };
   Kind kind = Kind::read;
   u32 memory = 0;
-  /// The axis of a view, or the alignment that was needed.
+  /// The number of elements accessed, the axis of a view, or the alignment that was needed.
   u32 detail = 0;
   Location location;
 };

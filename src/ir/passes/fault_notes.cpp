@@ -1,0 +1,132 @@
+#include "ir/passes/fault_notes.hpp"
+
+#include <reprise/error.hpp>
+
+#include <bit>
+#include <set>
+
+#include "ir/definitions.hpp"
+#include "ir/op_classes.hpp"
+#include "ir/passes/rewrite.hpp"
+
+namespace reprise::ir {
+namespace {
+
+constexpr ScalarType kU32 = ScalarType::u32;
+constexpr ScalarType kU64 = ScalarType::u64;
+
+u32 add_parameter(Kernel& kernel, Parameter::Kind kind, ScalarType type) {
+  kernel.parameters.push_back({kind, element_type(type)});
+  return static_cast<u32>(kernel.parameters.size() - 1);
+}
+
+u32 add_buffer(Kernel& kernel, ScalarType type) {
+  const u32 parameter = add_parameter(kernel, Parameter::Kind::buffer, type);
+  kernel.memories.push_back({.element = element_type(type), .parameter = parameter});
+  return static_cast<u32>(kernel.memories.size() - 1);
+}
+
+}  // namespace
+
+u32 FaultNotes::source_bits() const { return static_cast<u32>(std::bit_width(memory_count_)); }
+
+void FaultNotes::note(Builder& builder, ValueId failed, FaultSite site, ValueId first, ValueId second) {
+  if (sites_.empty()) code_ = builder.new_variable(kU32);
+  sites_.push_back(site);
+  const bool gives_size = second == kNoValue && site.memory < memory_count_;
+  const u64 code = (u64{sites_.size()} << source_bits()) | (gives_size ? site.memory + 1 : 0);
+  if (code != truncate(code, kU32)) {
+    throw Error(ErrorCode::too_large,
+                "kernel \"" + kernel_->name + "\": expected its checked accesses times its arrays to be under 2^31");
+  }
+  const auto keep = [&](Word& word, ValueId value) {
+    if (value == kNoValue) return;
+    const ScalarType type = builder.type_of(value);
+    if (!word.contains(type)) word[type] = builder.new_variable(type);
+    builder.store_variable(word[type], value);
+  };
+  builder.if_(failed, [&] {
+    builder.if_(builder.compare(Op::equal, builder.load_variable(code_), builder.constant(kU32, 0)), [&] {
+      keep(first_, first);
+      keep(second_, second);
+      builder.store_variable(code_, builder.constant(kU32, code));
+    });
+  });
+}
+
+bool FaultNotes::is_note(const Instruction& instruction) const {
+  if (instruction.op != Op::if_ || instruction.blocks[0].empty() || !instruction.blocks[1].empty()) return false;
+  const Instruction& inner = instruction.blocks[0].back();
+  if (inner.op != Op::if_ || inner.blocks[0].empty()) return false;
+  const Instruction& last = inner.blocks[0].back();
+  return last.op == Op::variable_store && last.target == code_;
+}
+
+ValueId FaultNotes::has_faulted(Builder& builder) const {
+  const ValueId code = builder.load_variable(code_);
+  return builder.compare(Op::not_equal, code, builder.constant(kU32, 0));
+}
+
+void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket) const {
+  const auto with_constant = [&](Op op, ValueId value, u64 bits) {
+    return builder.binary(op, value, builder.constant(builder.type_of(value), bits));
+  };
+  const auto load = [&](const Word& word) {
+    ValueId merged = builder.constant(kU64, 0);
+    for (const auto& [type, variable] : word) {
+      merged = builder.binary(Op::bit_or, merged, builder.cast(kU64, builder.load_variable(variable)));
+    }
+    return merged;
+  };
+  const auto store = [&](ReportWord word, ValueId value) {
+    builder.statement(
+        {.op = Op::store, .type = kU64, .target = report, .operands = {builder.constant(kU32, word), value}});
+  };
+  std::set<u32> memories;
+  for (const FaultSite& site : sites_) {
+    if (site.memory < memory_count_) memories.insert(site.memory);
+  }
+
+  builder.if_(has_faulted(builder), [&] {
+    const ValueId whole_ticket = builder.define({.op = Op::argument, .type = kU64, .target = ticket});
+    const ValueId generation = builder.cast(kU32, whole_ticket);
+    const ValueId held = builder.define({.op = Op::atomic_exchange,
+                                         .type = kU32,
+                                         .target = claim,
+                                         .operands = {builder.constant(kU32, 0), generation}});
+    builder.if_(builder.compare(Op::not_equal, held, generation), [&] {
+      const ValueId code = builder.load_variable(code_);
+      const ValueId source = with_constant(Op::bit_and, code, (u64{1} << source_bits()) - 1);
+      ValueId second = load(second_);
+      for (const u32 memory : memories) {
+        const ValueId size = builder.define({.op = Op::memory_size, .type = kU64, .target = memory});
+        second = builder.select(builder.compare(Op::equal, source, builder.constant(kU32, memory + 1)), size, second);
+      }
+      store(kReportFirst, load(first_));
+      store(kReportSecond, second);
+      const ValueId site = builder.cast(kU64, with_constant(Op::shift_right, code, source_bits()));
+      store(kReportSite, builder.binary(Op::bit_or, with_constant(Op::bit_and, whole_ticket, ~u64{0} << 32U), site));
+    });
+  });
+}
+
+std::vector<FaultSite> FaultNotes::report() {
+  Kernel& kernel = *kernel_;
+  const auto notes = [&](const Instruction& store) { return store.op == Op::variable_store && store.target == code_; };
+  if (!contains(kernel.body, notes)) return {};
+  const u32 claim = add_buffer(kernel, kU32);
+  const u32 report = add_buffer(kernel, kU64);
+  const u32 ticket = add_parameter(kernel, Parameter::Kind::scalar, kU64);
+
+  rewrite(kernel, [&](Builder& builder, Instruction instruction) {
+    if (instruction.op == Op::return_) emit_report(builder, claim, report, ticket);
+    builder.append(std::move(instruction));
+  });
+  if (!is_jump(kernel.body.back().op)) {
+    Builder builder(kernel, kernel.body);
+    emit_report(builder, claim, report, ticket);
+  }
+  return sites_;
+}
+
+}  // namespace reprise::ir
