@@ -1,0 +1,41 @@
+#pragma once
+
+// All of a back end that runs on this machine's own cores, apart from how it compiles and runs one kernel.
+
+#include "backends/host/host_queues.hpp"
+
+namespace reprise::host {
+
+class HostProgram : public detail::Program {
+ public:
+  /// Runs a whole launch, on a queue's thread. Many queues may do so at once. Every count is known and at least 1.
+  virtual void run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
+                   const std::atomic<bool>& is_cancelled) const = 0;
+};
+
+/// An `Address` is a pointer. `compile` must give a `HostProgram`.
+class HostBackend : public detail::Backend {
+ public:
+  std::unique_ptr<detail::Memory> allocate(detail::MemoryKind kind, u64 size_bytes) override;
+  std::unique_ptr<detail::Executable> instantiate(std::shared_ptr<const detail::Plan> plan) override;
+  detail::Point reached(detail::QueueIndex queue) override { return queues_.reached(queue); }
+  bool wait(detail::QueueIndex queue, detail::Point point, std::chrono::nanoseconds timeout) override {
+    return queues_.wait(queue, point, timeout);
+  }
+
+  void launch(detail::QueueIndex queue, const detail::Launch& launch) override;
+  void copy(detail::QueueIndex queue, detail::Place from, detail::Place to, u64 size_bytes) override;
+  void replay(detail::QueueIndex queue, detail::Executable& executable, std::span<const u64> words) override;
+  void signal(detail::QueueIndex queue) override { queues_.signal(queue); }
+  void follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point) override {
+    queues_.follow(queue, other, point);
+  }
+
+ private:
+  HostQueues queues_;
+};
+
+/// The memory that this machine has.
+u64 physical_memory_bytes();
+
+}  // namespace reprise::host

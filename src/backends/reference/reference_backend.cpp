@@ -1,0 +1,57 @@
+#include "backends/reference/reference_backend.hpp"
+
+#include <algorithm>
+
+#include "backends/host/host_backend.hpp"
+#include "backends/reference/interpreter.hpp"
+#include "ir/printer.hpp"
+
+namespace reprise::reference {
+namespace {
+
+// Poisoning touches every page, so a large allocation has only its start poisoned.
+constexpr u64 kMostPoisonedBytes = u64{16} << 20U;
+
+DeviceInfo reference_info() {
+  const u64 memory_bytes = host::physical_memory_bytes();
+  return {.name = "reference",
+          .description = "Interpreter",
+          .driver = "built in",
+          .kind = DeviceKind::software,
+          .memory_bytes = memory_bytes,
+          .max_buffer_bytes = memory_bytes,
+          .max_shared_bytes = 48 * 1024,
+          .max_group_size = 1024,
+          .subgroup_size = kSubgroupSize,
+          .compute_units = 1,
+          .flushes_subnormals = false,
+          .has_f64 = true};
+}
+
+class ReferenceBackend final : public host::HostBackend {
+ public:
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] ir::LoweringOptions lowering() const override { return {.optimise = false}; }
+
+  std::unique_ptr<detail::Memory> allocate(detail::MemoryKind kind, u64 size_bytes) override {
+    std::unique_ptr<detail::Memory> memory = HostBackend::allocate(kind, size_bytes);
+    std::fill_n(reinterpret_cast<u64*>(memory->address), std::min(size_bytes, kMostPoisonedBytes) / sizeof(u64),
+                kPoison);
+    return memory;
+  }
+  std::shared_ptr<detail::Program> compile(const ir::Kernel& kernel, detail::Variant /*variant*/) override {
+    return std::make_shared<InterpretedProgram>(kernel);
+  }
+  std::string source(const ir::Kernel& kernel) override { return ir::print(kernel); }
+
+ private:
+  DeviceInfo info_ = reference_info();
+};
+
+}  // namespace
+
+detail::Discovery discover() { return {.devices = {reference_info()}}; }
+
+std::unique_ptr<detail::Backend> open(u32 /*index*/) { return std::make_unique<ReferenceBackend>(); }
+
+}  // namespace reprise::reference
