@@ -2,6 +2,8 @@
 
 // Operators over IR values, so that formulas read as formulas. Each one emits an instruction.
 
+#include <optional>
+
 #include "ir/builder.hpp"
 
 namespace reprise::ir::math {
@@ -11,13 +13,17 @@ class Operand;
 /// A value, and the builder that code which uses it goes to.
 class Expr {
  public:
-  Expr(Builder& builder, ValueId id) : builder_(&builder), id_(id) {}
+  /// `fuses` says that the back end's `fma` rounds once. Values that are computed from this one inherit it.
+  Expr(Builder& builder, ValueId id, bool fuses = false) : builder_(&builder), id_(id), fuses_(fuses) {}
 
   [[nodiscard]] Builder& builder() const { return *builder_; }
   [[nodiscard]] ValueId id() const { return id_; }
+  [[nodiscard]] bool fuses() const { return fuses_; }
+  /// Another value of the same builder.
+  [[nodiscard]] Expr with_id(ValueId id) const { return {*builder_, id, fuses_}; }
   [[nodiscard]] ScalarType type() const { return builder_->type_of(id_); }
-  [[nodiscard]] Expr cast(ScalarType type) const { return {*builder_, builder_->cast(type, id_)}; }
-  [[nodiscard]] Expr bitcast(ScalarType type) const { return {*builder_, builder_->bitcast(type, id_)}; }
+  [[nodiscard]] Expr cast(ScalarType type) const { return with_id(builder_->cast(type, id_)); }
+  [[nodiscard]] Expr bitcast(ScalarType type) const { return with_id(builder_->bitcast(type, id_)); }
   /// The same bits, as an unsigned integer.
   [[nodiscard]] Expr bits() const { return bitcast(unsigned_of_size(size_bytes(type()))); }
   /// `operand`, as a constant of this value's type if it is a number.
@@ -26,23 +32,24 @@ class Expr {
  private:
   Builder* builder_;
   ValueId id_;
+  bool fuses_;
 };
 
 /// An `Expr`, or a number that takes the type of the `Expr` beside it.
 class Operand {
  public:
-  Operand(const Expr& value) : builder_(&value.builder()), id_(value.id()) {}
+  Operand(const Expr& value) : expr_(value) {}
   Operand(f64 value) : real_(value) {}
   template <detail::Integer T>
   Operand(T value) : real_(static_cast<f64>(value)), integer_(static_cast<u64>(value)) {}
 
-  [[nodiscard]] bool is_number() const { return builder_ == nullptr; }
-  [[nodiscard]] Expr expr() const { return {*builder_, id_}; }
-  [[nodiscard]] Expr as(Builder& builder, ScalarType type) const;
+  [[nodiscard]] bool is_number() const { return !expr_; }
+  [[nodiscard]] Expr expr() const { return expr_.value(); }
 
  private:
-  Builder* builder_ = nullptr;
-  ValueId id_ = kNoValue;
+  friend class Expr;
+
+  std::optional<Expr> expr_;
   f64 real_ = 0;
   u64 integer_ = 0;
 };
@@ -54,6 +61,8 @@ Expr apply(Op op, Expr value);
 /// At least one of the two is an `Expr`, here and below.
 Expr apply(Op op, Operand left, Operand right);
 Expr select(Expr condition, Operand if_true, Operand if_false);
+/// `a * b + c`, fused if the back end can.
+Expr multiply_add(Expr a, Operand b, Operand c);
 
 inline Expr operator-(Expr value) { return apply(Op::negate, value); }
 /// Also the negation of a bool.
@@ -87,14 +96,14 @@ inline Expr clamp(Expr value, Operand low, Operand high) { return at_most(at_lea
 /// A value that branches and loops may change.
 class Variable {
  public:
-  explicit Variable(Expr initial) : builder_(&initial.builder()), index_(builder_->new_variable(initial.type())) {
+  explicit Variable(Expr initial) : initial_(initial), index_(initial.builder().new_variable(initial.type())) {
     set(initial);
   }
-  [[nodiscard]] Expr get() const { return {*builder_, builder_->load_variable(index_)}; }
-  void set(Expr value) const { builder_->store_variable(index_, value.id()); }
+  [[nodiscard]] Expr get() const { return initial_.with_id(initial_.builder().load_variable(index_)); }
+  void set(Expr value) const { initial_.builder().store_variable(index_, value.id()); }
 
  private:
-  Builder* builder_;
+  Expr initial_;
   u32 index_;
 };
 
