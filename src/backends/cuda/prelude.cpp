@@ -1,0 +1,247 @@
+#include "backends/cuda/prelude.hpp"
+
+#include <array>
+
+namespace reprise::cuda {
+namespace {
+
+constexpr std::string_view kTypes = R"(using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using f16 = u16;
+using bf16 = u16;
+using f32 = float;
+using f64 = double;
+#define INLINE __device__ __forceinline__
+)";
+
+struct Definition {
+  /// Text that shows the definition to be needed.
+  std::string_view use;
+  std::string_view code;
+};
+
+// A definition may use those before it.
+constexpr auto kDefinitions = std::to_array<Definition>({
+    {"bit_cast<", R"(
+template <class To, class From> INLINE To bit_cast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+)"},
+    {"global(", R"(
+INLINE u8* global(u64 address) { return static_cast<u8*>(__cvta_global_to_generic(address)); }
+)"},
+    {"at<", R"(
+template <class T> struct __attribute__((may_alias)) Cell { T value; };
+template <class T> INLINE T& at(u8* bytes) { return reinterpret_cast<Cell<T>*>(bytes)->value; }
+template <class T> INLINE T at(const u8* bytes) { return reinterpret_cast<const Cell<T>*>(bytes)->value; }
+)"},
+    {"follow_earlier_launches(", R"(
+// Lets the next launch start, and waits until those before this one have ended. `zero` is always 0, but the compiler
+// cannot tell: the loop stops it from moving loads of read-only buffers above the wait.
+INLINE void follow_earlier_launches(u32 zero) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+  do {
+    asm volatile("griddepcontrol.wait;" : "+r"(zero) :: "memory");
+  } while (zero != 0);
+#endif
+}
+)"},
+    {"local_id(", R"(
+// Blocks are flat, since the driver allows only 64 threads on the third axis.
+INLINE uint3 local_id() {
+  const u32 index = threadIdx.x;
+  __builtin_assume(index < kGroupSize);
+  if (kGroupSize == kSizeX) return {index, 0, 0};
+  return {index % kSizeX, index / kSizeX % kSizeY, index / (kSizeX * kSizeY)};
+}
+)"},
+    {"cudaGraphSetConditional(", R"(
+extern "C" __device__ void cudaGraphSetConditional(u64 condition, u32 value);
+)"},
+    {"quotient(", R"(
+template <class T> INLINE T quotient(T a, T b) {
+  return b == 0 ? T(0) : T(-1) < 0 && b == T(-1) ? T(0 - u64(a)) : T(a / b);
+}
+)"},
+    {"modulo(", R"(
+template <class T> INLINE T modulo(T a, T b) { return b == 0 || (T(-1) < 0 && b == T(-1)) ? T(0) : T(a % b); }
+)"},
+    {"minimum(", R"(
+template <class T> INLINE T minimum(T a, T b) { return b < a ? b : a; }
+INLINE f64 minimum(f64 a, f64 b) {
+  f64 least;
+  asm("min.f64 %0, %1, %2;" : "=d"(least) : "d"(a), "d"(b));
+  return a != a ? a : b != b ? b : least;
+}
+INLINE f32 minimum(f32 a, f32 b) {
+  f32 least;
+#if __CUDA_ARCH__ >= 800
+  asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+  return least;
+#else
+  asm("min.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+  return a != a ? a : b != b ? b : least;
+#endif
+}
+)"},
+    {"maximum(", R"(
+template <class T> INLINE T maximum(T a, T b) { return a < b ? b : a; }
+INLINE f64 maximum(f64 a, f64 b) {
+  f64 most;
+  asm("max.f64 %0, %1, %2;" : "=d"(most) : "d"(a), "d"(b));
+  return a != a ? a : b != b ? b : most;
+}
+INLINE f32 maximum(f32 a, f32 b) {
+  f32 most;
+#if __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(most) : "f"(a), "f"(b));
+  return most;
+#else
+  asm("max.f32 %0, %1, %2;" : "=f"(most) : "f"(a), "f"(b));
+  return a != a ? a : b != b ? b : most;
+#endif
+}
+)"},
+    {"to_integer<", R"(
+// The instruction saturates, where a C++ conversion is undefined. Only from f32 to 32 bits does it make NaN into 0.
+template <class T> INLINE T to_integer(f32 x) {
+  T n;
+  if constexpr (sizeof(T) < 4) {
+    constexpr i32 least = T(-1) < 0 ? -(1 << (8 * sizeof(T) - 1)) : 0, most = least + (1 << 8 * sizeof(T)) - 1;
+    n = T(min(max(to_integer<i32>(x), least), most));
+  } else if constexpr (sizeof(T) == 4 && T(-1) < 0) asm("cvt.rzi.s32.f32 %0, %1;" : "=r"(n) : "f"(x));
+  else if constexpr (sizeof(T) == 4) asm("cvt.rzi.u32.f32 %0, %1;" : "=r"(n) : "f"(x));
+  else if constexpr (T(-1) < 0) asm("cvt.rzi.s64.f32 %0, %1;" : "=l"(n) : "f"(x));
+  else asm("cvt.rzi.u64.f32 %0, %1;" : "=l"(n) : "f"(x));
+  return sizeof(T) == 8 && x != x ? T(0) : n;
+}
+template <class T> INLINE T to_integer(f64 x) {
+  T n;
+  if constexpr (sizeof(T) < 4) n = to_integer<T>(f32(to_integer<i32>(x)));
+  else if constexpr (sizeof(T) == 4 && T(-1) < 0) asm("cvt.rzi.s32.f64 %0, %1;" : "=r"(n) : "d"(x));
+  else if constexpr (sizeof(T) == 4) asm("cvt.rzi.u32.f64 %0, %1;" : "=r"(n) : "d"(x));
+  else if constexpr (T(-1) < 0) asm("cvt.rzi.s64.f64 %0, %1;" : "=l"(n) : "d"(x));
+  else asm("cvt.rzi.u64.f64 %0, %1;" : "=l"(n) : "d"(x));
+  return x != x ? T(0) : n;
+}
+)"},
+    {"from_f16(", R"(
+INLINE f32 from_f16(f16 half) {
+  f32 x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(half));
+  return x;
+}
+)"},
+    {"to_f16(", R"(
+INLINE f16 to_f16(f32 x) {
+  f16 half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  return half;
+}
+)"},
+    {"from_bf16(", R"(
+INLINE f32 from_bf16(bf16 half) { return __uint_as_float(u32(half) << 16); }
+)"},
+    {"to_bf16(", R"(
+INLINE bf16 to_bf16(f32 x) {
+#if __CUDA_ARCH__ >= 800
+  bf16 half;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  return half;
+#else
+  const u32 bits = __float_as_uint(x);
+  return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+}
+)"},
+    {"count_turns<", R"(
+// `U` is the unsigned form of `T`, in which no distance overflows.
+template <class U, class T> INLINE U count_turns(T begin, T end, T step) {
+  if (step > 0) return begin < end ? U(U(end) - U(begin) - 1) / U(step) + 1 : 0;
+  return step < 0 && begin > end ? U(U(begin) - U(end) - 1) / U(0 - U(step)) + 1 : 0;
+}
+)"},
+    {"step_towards<", R"(
+template <class U, class T> INLINE T step_towards(T counter, T end, T step) {
+  const bool arrives = step > 0 ? U(U(end) - U(counter)) <= U(step) : U(U(counter) - U(end)) <= U(0 - U(step));
+  return arrives ? end : T(U(counter) + U(step));
+}
+)"},
+    {"atomic_update<", R"(
+// `U` is the unsigned type of the size of `T`.
+template <class U, class T, class Combine> INLINE T atomic_update(u8* place, T value, Combine combine) {
+  U seen = *reinterpret_cast<volatile U*>(place);
+  for (;;) {
+    const U next = bit_cast<U>(combine(bit_cast<T>(seen), value));
+    const U found = next == seen ? seen : atomicCAS(reinterpret_cast<U*>(place), seen, next);
+    if (found == seen) return bit_cast<T>(seen);
+    seen = found;
+  }
+}
+)"},
+    {"atomic_add_f32(", R"(
+// On global memory the instruction flushes subnormals. Beside a value of 2^-100 or more they are lost in rounding
+// anyway, and no sum can be one.
+INLINE f32 atomic_add_f32(u8* place, f32 value) {
+  if (!(fabsf(value) < 0x1p-100f)) return atomicAdd(reinterpret_cast<f32*>(place), value);
+  return atomic_update<u32>(place, value, [](f32 a, f32 b) { return __fadd_rn(a, b); });
+}
+)"},
+    {"subgroup_", R"(
+// The last subgroup is partial if the group's size is no multiple of 32.
+INLINE u32 subgroup_lane() { return threadIdx.x % 32; }
+INLINE u32 subgroup_id() { return threadIdx.x / 32; }
+INLINE u32 subgroup_width() { return kGroupSize % 32 == 0 || subgroup_id() < kGroupSize / 32 ? 32 : kGroupSize % 32; }
+INLINE u32 subgroup_mask() { return ~0u >> (32 - subgroup_width()); }
+template <class T> INLINE T subgroup_shuffle(T x, u32 lane) { return T(__shfl_sync(subgroup_mask(), +x, lane % 32)); }
+)"},
+    {"subgroup_inclusive_scan(", R"(
+template <class T, class Combine> INLINE T subgroup_inclusive_scan(T x, Combine combine) {
+#pragma unroll
+  for (u32 distance = 1; distance < 32; distance *= 2) {
+    const T before = T(__shfl_up_sync(subgroup_mask(), +x, distance));
+    if (subgroup_lane() >= distance) x = combine(before, x);
+  }
+  return x;
+}
+)"},
+    {"subgroup_exclusive_scan(", R"(
+template <class T, class Combine> INLINE T subgroup_exclusive_scan(T x, T identity, Combine combine) {
+  const T before = T(__shfl_up_sync(subgroup_mask(), +subgroup_inclusive_scan(x, combine), 1));
+  return subgroup_lane() == 0 ? identity : before;
+}
+)"},
+    {"subgroup_reduce(", R"(
+template <class T, class Combine> INLINE T subgroup_reduce(T x, Combine combine) {
+  if (subgroup_width() < 32) return subgroup_shuffle(subgroup_inclusive_scan(x, combine), subgroup_width() - 1);
+#pragma unroll
+  for (u32 distance = 16; distance > 0; distance /= 2) x = combine(x, T(__shfl_xor_sync(~0u, +x, distance)));
+  // Lanes combine in opposite orders, which decides the payload of a NaN in f64 and, on old cards, in a minimum.
+  return sizeof(T) == 8 || __CUDA_ARCH__ < 800 ? subgroup_shuffle(x, 0) : x;
+}
+)"},
+});
+
+}  // namespace
+
+std::string prelude_for(std::string_view code) {
+  std::string needed;
+  for (std::size_t index = kDefinitions.size(); index-- > 0;) {
+    const Definition& definition = kDefinitions[index];
+    if (code.find(definition.use) != std::string_view::npos || needed.find(definition.use) != std::string::npos) {
+      needed.insert(0, definition.code);
+    }
+  }
+  return std::string(kTypes) + needed;
+}
+
+}  // namespace reprise::cuda

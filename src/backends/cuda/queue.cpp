@@ -1,0 +1,139 @@
+#include "backends/cuda/queue.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace reprise::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Up to this size a kernel copies sooner than the copy engine starts.
+const u64 kMostBytesByKernel = tuning("RP_COPY_BYTES", 64 * 1024);
+const int kSignalMode = tuning("RP_SIGNAL", 0);
+const int kEagerOverlap = tuning("RP_EAGER_PDL", 1);
+
+// A sleep overshoots by some 50 us, so short waits spin. Longer ones sleep for a small part of what they have taken.
+constexpr auto kSpinTime = 2ms;
+constexpr auto kLongestSleep = 1ms;
+constexpr int kSleepDivisor = 64;
+constexpr auto kTimeBetweenErrorChecks = 500us;
+
+}  // namespace
+
+Queue::Queue(const Context& context, const ServiceKernels& services, detail::Place point, bool overlaps_launches)
+    : context_(context),
+      services_(services),
+      stream_(context),
+      point_address_(point.memory->address + point.offset_bytes),
+      point_on_host_(reinterpret_cast<detail::Point*>(point.memory->host + point.offset_bytes)),
+      overlaps_launches_(overlaps_launches && kEagerOverlap) {
+  *point_on_host_ = 0;
+  context.check(context.driver.stream_create(stream_.out(), kStreamNonBlocking), "create a stream");
+}
+
+void Queue::submit(const Dispatch& dispatch, void* parameter, bool may_start_early) {
+  static constexpr LaunchAttribute kStartEarly;
+  const LaunchConfig config{.grid = {dispatch.blocks, 1, 1},
+                            .block = {dispatch.threads, 1, 1},
+                            .shared_bytes = dispatch.shared_bytes,
+                            .stream = stream_.get(),
+                            .attributes = &kStartEarly,
+                            .attribute_count = may_start_early && overlaps_launches_ && ends_with_kernel_ ? 1U : 0U};
+  context_.check(context_.driver.launch(&config, dispatch.function, &parameter, nullptr), "launch a kernel");
+  ends_with_kernel_ = true;
+}
+
+void Queue::submit_held_copy() {
+  if (!held_copy_) return;
+  submit(services_.copy(held_copy_->size_bytes), &*held_copy_, true);
+  held_copy_.reset();
+}
+
+void Queue::launch(const Dispatch& dispatch, void* parameter) {
+  submit_held_copy();
+  submit(dispatch, parameter, true);
+}
+
+void Queue::launch(GraphExecHandle graph) {
+  submit_held_copy();
+  context_.check(context_.driver.graph_launch(graph, stream_.get()), "launch a graph");
+  ends_with_kernel_ = false;
+}
+
+void Queue::copy(detail::Place from, detail::Place to, u64 size_bytes) {
+  submit_held_copy();
+  CopyParameter copy{from.memory->address + from.offset_bytes, to.memory->address + to.offset_bytes, size_bytes};
+  // The driver would make a copy within the host's memory on this thread, after waiting for the stream.
+  const bool is_within_host = from.memory->host != nullptr && to.memory->host != nullptr;
+  if (size_bytes <= ServiceKernels::kBytesForOneBlock && kMostBytesByKernel > 0) {
+    held_copy_ = copy;
+  } else if (size_bytes <= kMostBytesByKernel || is_within_host) {
+    submit(services_.copy(size_bytes), &copy, true);
+  } else {
+    context_.check(context_.driver.copy(copy.to, copy.from, size_bytes, stream_.get()), "copy");
+    ends_with_kernel_ = false;
+  }
+}
+
+void Queue::write(detail::Address address, std::span<const u64> words) {
+  submit_held_copy();
+  FillParameter fill;
+  for (std::size_t first = 0; first < words.size(); first += fill.count) {
+    fill.address = address + first * sizeof(u64);
+    fill.count = std::min<u64>(words.size() - first, FillParameter::kMostWords);
+    std::ranges::copy(words.subspan(first, fill.count), fill.words.begin());
+    submit(services_.fill(fill.count), &fill, false);
+  }
+}
+
+void Queue::signal() {
+  if (kSignalMode == 1) submit_held_copy();
+  if (held_copy_ || kSignalMode == 2 || (kSignalMode == 3 && ends_with_kernel_)) {
+    CopyParameter copy = held_copy_.value_or(CopyParameter{});
+    copy.point_address = point_address_;
+    copy.point = signalled_ + 1;
+    submit(services_.copy(copy.size_bytes), &copy, true);
+    held_copy_.reset();
+  } else {
+    context_.check(context_.driver.stream_write(stream_.get(), point_address_, signalled_ + 1, 0), "signal a stream");
+    ends_with_kernel_ = false;
+  }
+  ++signalled_;
+}
+
+void Queue::follow(const Queue& other, detail::Point point) {
+  if (other.reached() >= point) return;
+  submit_held_copy();
+  context_.check(context_.driver.stream_wait(stream_.get(), other.point_address_, point, kWaitGreaterOrEqual),
+                 "make one stream follow another");
+  ends_with_kernel_ = false;
+}
+
+detail::Point Queue::reached() const { return std::atomic_ref(*point_on_host_).load(std::memory_order_acquire); }
+
+bool Queue::wait(detail::Point point, std::chrono::nanoseconds timeout) const {
+  if (reached() >= point) return true;
+  context_.check_alive();
+  const auto start = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds next_check = kTimeBetweenErrorChecks;
+  while (reached() < point) {
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    if (waited >= next_check || waited >= timeout) {
+      // A device that has failed never writes the point.
+      const Context::Scope scope(context_);
+      const Result state = context_.driver.stream_query(stream_.get());
+      if (state != Result::not_ready) context_.check(state, "wait for a stream");
+      if (waited >= timeout) return reached() >= point;
+      next_check = waited + kTimeBetweenErrorChecks;
+      std::this_thread::yield();
+    }
+    if (waited >= kSpinTime) {
+      std::this_thread::sleep_for(
+          std::min<std::chrono::nanoseconds>({waited / kSleepDivisor, kLongestSleep, timeout - waited}));
+    }
+  }
+  return true;
+}
+
+}  // namespace reprise::cuda

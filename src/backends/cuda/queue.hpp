@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/cuda/memory.hpp"
+#include "backends/cuda/service_kernels.hpp"
+
+namespace reprise::cuda {
+
+/// A CUDA stream whose points are written to host memory, so that asking about one is a load.
+/// Callers make the context current, except for `reached` and `wait`, which any thread may call.
+class Queue {
+ public:
+  /// `point` is 8 bytes of host memory that outlive the queue.
+  Queue(const Context& context, const ServiceKernels& services, detail::Place point, bool overlaps_launches);
+
+  /// The kernel calls `follow_earlier_launches` before it touches memory.
+  void launch(const Dispatch& dispatch, void* parameter);
+  void launch(GraphExecHandle graph);
+  void copy(detail::Place from, detail::Place to, u64 size_bytes);
+  /// Stores `words` in device memory, in order with the other commands.
+  void write(detail::Address address, std::span<const u64> words);
+  void signal();
+  void follow(const Queue& other, detail::Point point);
+
+  [[nodiscard]] detail::Point reached() const;
+  [[nodiscard]] bool wait(detail::Point point, std::chrono::nanoseconds timeout) const;
+
+ private:
+  void submit(const Dispatch& dispatch, void* parameter, bool may_start_early);
+  void submit_held_copy();
+
+  const Context& context_;
+  const ServiceKernels& services_;
+  OwnedStream stream_;
+  detail::Address point_address_;
+  detail::Point* point_on_host_;
+  detail::Point signalled_ = 0;
+  bool overlaps_launches_;
+  bool ends_with_kernel_ = false;
+  /// A small copy that waits for the next command: if that is a signal, one kernel does both.
+  std::optional<CopyParameter> held_copy_;
+};
+
+}  // namespace reprise::cuda

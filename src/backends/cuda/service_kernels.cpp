@@ -1,0 +1,71 @@
+#include "backends/cuda/service_kernels.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backends/cuda/prelude.hpp"
+
+namespace reprise::cuda {
+namespace {
+
+constexpr std::string_view kCode = R"(
+struct Copy { u64 from, to, size_bytes, point_address, point; };
+
+// Either side may be host memory, which no cache may answer for.
+template <class Word> INLINE void copy_as(const Copy& copy) {
+  const volatile Word* from = reinterpret_cast<const Word*>(global(copy.from));
+  Word* to = reinterpret_cast<Word*>(global(copy.to));
+  for (u64 i = blockIdx.x * blockDim.x + threadIdx.x; i < copy.size_bytes / sizeof(Word); i += gridDim.x * blockDim.x) {
+    to[i] = from[i];
+  }
+}
+
+extern "C" __global__ void reprise_copy(const Copy copy) {
+  follow_earlier_launches(0);
+  const u64 misalignment = copy.from | copy.to | copy.size_bytes;
+  if (misalignment % 8 == 0) copy_as<u64>(copy);
+  else if (misalignment % 4 == 0) copy_as<u32>(copy);
+  else copy_as<u8>(copy);
+  if (copy.point_address == 0) return;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    asm volatile("st.release.sys.u64 [%0], %1;" :: "l"(copy.point_address), "l"(copy.point) : "memory");
+  }
+}
+
+template <u32 kWords> struct Fill { u64 address, count, words[kWords]; };
+
+template <u32 kWords> INLINE void fill_words(const Fill<kWords>& fill) {
+  if (threadIdx.x < fill.count) reinterpret_cast<u64*>(global(fill.address))[threadIdx.x] = fill.words[threadIdx.x];
+}
+extern "C" __global__ void reprise_fill_small_table(const __grid_constant__ Fill<kFewWords> fill) { fill_words(fill); }
+extern "C" __global__ void reprise_fill_table(const __grid_constant__ Fill<kMostWords> fill) { fill_words(fill); }
+)";
+
+}  // namespace
+
+Source ServiceKernels::source() {
+  return {fmt::format("{}\nconstexpr u32 kFewWords = {}, kMostWords = {};\n{}", prelude_for(kCode),
+                      FillParameter::kFewWords, FillParameter::kMostWords, kCode),
+          "reprise_copy"};
+}
+
+ServiceKernels::ServiceKernels(const Context& context, std::span<const std::byte> image)
+    : module_(context, image),
+      copy_(module_.function("reprise_copy")),
+      fill_few_(module_.function("reprise_fill_small_table")),
+      fill_many_(module_.function("reprise_fill_table")) {}
+
+Dispatch ServiceKernels::copy(u64 size_bytes) const {
+  constexpr u64 kMostBlocks = 256;
+  const u64 blocks = std::clamp<u64>((size_bytes + kBytesForOneBlock - 1) / kBytesForOneBlock, 1, kMostBlocks);
+  return {copy_, static_cast<u32>(blocks), size_bytes <= 128 ? 32U : 512U};
+}
+
+Dispatch ServiceKernels::fill(u64 word_count) const {
+  const bool are_few = word_count <= FillParameter::kFewWords;
+  return {are_few ? fill_few_ : fill_many_, 1, are_few ? 64U : 512U};
+}
+
+}  // namespace reprise::cuda

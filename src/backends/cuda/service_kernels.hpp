@@ -1,0 +1,47 @@
+#pragma once
+
+// The back end's own kernels, and their parameters.
+
+#include <array>
+
+#include "backends/cuda/program.hpp"
+
+namespace reprise::cuda {
+
+/// Copies `size_bytes`, which may be none. Then, if `point_address` is not zero, its one block writes `point` there.
+struct CopyParameter {
+  u64 from = 0;
+  u64 to = 0;
+  u64 size_bytes = 0;
+  u64 point_address = 0;
+  u64 point = 0;
+};
+
+/// Writes `count` of its words at `address`. The driver copies a whole parameter, so there are two sizes.
+struct FillParameter {
+  static constexpr u32 kFewWords = 62;
+  static constexpr u32 kMostWords = 510;
+
+  u64 address = 0;
+  u64 count = 0;
+  std::array<u64, kMostWords> words{};
+};
+
+class ServiceKernels {
+ public:
+  static Source source();
+  ServiceKernels(const Context& context, std::span<const std::byte> image);
+
+  /// The most that the one block of a copy which writes a point should move.
+  static constexpr u64 kBytesForOneBlock = 4096;
+  [[nodiscard]] Dispatch copy(u64 size_bytes) const;
+  [[nodiscard]] Dispatch fill(u64 word_count) const;
+
+ private:
+  Module module_;
+  FunctionHandle copy_;
+  FunctionHandle fill_few_;
+  FunctionHandle fill_many_;
+};
+
+}  // namespace reprise::cuda

@@ -1,0 +1,274 @@
+#include "backends/cuda/statements.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "backends/cuda/expressions.hpp"
+
+namespace reprise::cuda {
+namespace {
+
+using ir::Instruction;
+using ir::name_of;
+using ir::Op;
+
+std::string value_name(ir::ValueId value) { return fmt::format("v{}", value); }
+
+/// The type that holds `type` in memory.
+ScalarType stored_type(ScalarType type) { return type == ScalarType::boolean ? ScalarType::u8 : type; }
+
+/// The value of `type` in the low bits of the integer `bits`.
+std::string from_bits(ScalarType type, const std::string& bits) {
+  const ScalarType narrow = ir::unsigned_of_size(ir::size_bytes(type));
+  const std::string kept = fmt::format("{}({})", name_of(narrow), bits);
+  return type == ScalarType::boolean ? kept + " != 0" : reinterpret(type, narrow, kept);
+}
+
+/// A wide access moves words, so that it is one instruction whatever its lanes are.
+struct WideLayout {
+  explicit WideLayout(const Instruction& access)
+      : lane_bytes(ir::size_bytes(access.type)),
+        word(ir::unsigned_of_size(std::max(lane_bytes, std::min(lane_bytes * access.lanes, 4U)))),
+        lanes_in_word(ir::size_bytes(word) / lane_bytes),
+        word_count(access.lanes / lanes_in_word) {}
+
+  [[nodiscard]] std::string type() const {
+    if (word_count == 1) return std::string(name_of(word));
+    return fmt::format("{}{}", word == ScalarType::u64 ? "ulonglong" : "uint", word_count);
+  }
+  [[nodiscard]] std::string member(u32 lane) const {
+    return word_count == 1 ? "" : fmt::format(".{}", "xyzw"[lane / lanes_in_word]);
+  }
+  [[nodiscard]] u32 shift(u32 lane) const { return lane % lanes_in_word * lane_bytes * 8; }
+
+  u32 lane_bytes;
+  ScalarType word;
+  u32 lanes_in_word;
+  u32 word_count;
+};
+
+class StatementWriter {
+ public:
+  StatementWriter(const ir::Kernel& kernel, Architecture target)
+      : kernel_(kernel), target_(target), constants_(kernel.value_types.size()) {}
+
+  std::string run() && {
+    for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
+      line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
+    }
+    for (const Instruction& instruction : kernel_.body) write(instruction);
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Arguments>(arguments)...)) += '\n';
+  }
+
+  void nested(const ir::Block& block) {
+    ++depth_;
+    for (const Instruction& instruction : block) write(instruction);
+    --depth_;
+  }
+
+  void define(const Instruction& instruction, const std::string& value, u32 lane = 0) {
+    line("const {} {} = {};", name_of(instruction.type), value_name(instruction.result + lane), value);
+  }
+
+  static std::string guarded(const Instruction& access, std::string_view type, const std::string& value) {
+    return access.guard == ir::kNoValue ? value : fmt::format("{} ? {} : {}()", value_name(access.guard), value, type);
+  }
+
+  [[nodiscard]] std::string place(const Instruction& access) const {
+    std::string text = fmt::format("{} + {} * {}ull", memory_name(kernel_, access.target),
+                                   value_name(access.operands[0]), kernel_.memories[access.target].element.size_bytes);
+    return access.offset_bytes == 0 ? text : fmt::format("{} + {}", text, access.offset_bytes);
+  }
+
+  void load(const Instruction& access) {
+    if (access.lanes == 1) {
+      const std::string_view type = name_of(stored_type(access.type));
+      return define(access, guarded(access, type, fmt::format("at<{}>({})", type, place(access))));
+    }
+    const WideLayout layout(access);
+    const std::string type = layout.type();
+    line("const {} wide{} = {};", type, access.result,
+         guarded(access, type, fmt::format("at<{}>({})", type, place(access))));
+    for (u32 lane = 0; lane < access.lanes; ++lane) {
+      std::string bits = fmt::format("wide{}{}", access.result, layout.member(lane));
+      if (layout.shift(lane) != 0) bits += fmt::format(" >> {}", layout.shift(lane));
+      define(access, from_bits(access.type, bits), lane);
+    }
+  }
+
+  void store(const Instruction& access, std::span<const std::string> values) {
+    const std::string condition = access.guard == ir::kNoValue ? "" : "if (" + value_name(access.guard) + ") ";
+    if (access.lanes == 1) {
+      return line("{}at<{}>({}) = {};", condition, name_of(stored_type(access.type)), place(access), values[0]);
+    }
+    const WideLayout layout(access);
+    std::string words;
+    for (u32 lane = 0; lane < access.lanes; ++lane) {
+      const std::string bits = reinterpret(ir::unsigned_of_size(layout.lane_bytes), access.type, values[lane]);
+      words += layout.shift(lane) == 0 ? (lane == 0 ? "" : ", ") + bits
+                                       : fmt::format(" | u32({}) << {}", bits, layout.shift(lane));
+    }
+    line("{0}at<{1}>({2}) = {1}{3}{4}{5};", condition, layout.type(), place(access), layout.word_count == 1 ? '(' : '{',
+         words, layout.word_count == 1 ? ')' : '}');
+  }
+
+  [[nodiscard]] std::string argument(const Instruction& instruction) const {
+    const u32 shift = instruction.offset_bytes % 8 * 8;
+    return from_bits(
+        instruction.type,
+        fmt::format("words[{}]{}", ir::first_word(kernel_, instruction.target) + instruction.offset_bytes / 8,
+                    shift == 0 ? "" : fmt::format(" >> {}", shift)));
+  }
+
+  [[nodiscard]] std::string memory_word(const Instruction& instruction) const {
+    const ir::Memory& memory = kernel_.memories[instruction.target];
+    const bool is_size = instruction.op == Op::memory_size;
+    // Arrays are aligned as strictly as any access can ask.
+    if (memory.space != ir::Space::buffer) return fmt::format("{}", is_size ? memory.count : 0);
+    return fmt::format("words[{}]", ir::first_word(kernel_, memory.parameter) + (is_size ? 1 : 0));
+  }
+
+  [[nodiscard]] std::string id(const Instruction& instruction) const {
+    const char axis = "xyz"[instruction.immediate];
+    const GroupSize size = kernel_.options.group_size;
+    const u32 length = std::array{size.x, size.y, size.z}[instruction.immediate];
+    const std::string_view type = name_of(instruction.type);
+    switch (instruction.op) {
+      case Op::global_id: return fmt::format("{0}(group.{1}) * {2} + local_id().{1}", type, axis, length);
+      case Op::group_id: return fmt::format("group.{}", axis);
+      case Op::group_count: return fmt::format("groups.{}", axis);
+      default: return fmt::format("local_id().{}", axis);
+    }
+  }
+
+  void counted_loop(const Instruction& loop, std::span<const std::string> operands) {
+    const std::string_view type = name_of(loop.type);
+    const std::string_view bits = bits_type(loop.type);
+    const std::string counter = value_name(loop.result);
+    const std::optional<u64> step = constants_[loop.operands[2]];
+    if (step == 1) {
+      line("for ({0} {1} = {2}; {1} < {3}; ++{1}) {{", type, counter, operands[0], operands[1]);
+    } else if (step) {
+      // A known number of turns lets the compiler unroll, and dividing by a constant is cheap.
+      line(
+          "for ({0} next{1} = {2}, left{1} = count_turns<{0}>({2}, {3}, {4}); left{1} != 0; --left{1}, next{1} += {4}) "
+          "{{",
+          bits, loop.result, operands[0], operands[1], operands[2]);
+      line("  const {} {} = next{};", type, counter, loop.result);
+    } else {
+      line("for ({0} {1} = {2}; {4} > 0 ? {1} < {3} : {4} < 0 && {1} > {3}; {1} = step_towards<{5}>({1}, {3}, {4})) {{",
+           type, counter, operands[0], operands[1], operands[2], bits);
+    }
+    continue_labels_.emplace_back();
+    nested(loop.blocks[0]);
+    continue_labels_.pop_back();
+    line("}}");
+  }
+
+  void open_loop(const Instruction& loop) {
+    const bool has_continuing = !loop.blocks[1].empty();
+    continue_labels_.push_back(has_continuing ? fmt::format("continuing{}", label_count_++) : "");
+    line("for (;;) {{");
+    if (has_continuing) {
+      // In a scope of its own, so that a jump to the label passes no declaration.
+      ++depth_;
+      line("{{");
+      nested(loop.blocks[0]);
+      line("}}");
+      --depth_;
+      line("{}:;", continue_labels_.back());
+    }
+    nested(loop.blocks[has_continuing ? 1 : 0]);
+    line("}}");
+    continue_labels_.pop_back();
+  }
+
+  void branch(const Instruction& instruction, const std::string& condition) {
+    line("if ({}) {{", condition);
+    nested(instruction.blocks[0]);
+    if (!instruction.blocks[1].empty()) {
+      line("}} else {{");
+      nested(instruction.blocks[1]);
+    }
+    line("}}");
+  }
+
+  void write(const Instruction& instruction) {
+    std::vector<std::string> names(instruction.operands.size());
+    std::ranges::transform(instruction.operands, names.begin(), value_name);
+    const std::span<const std::string> operands(names);
+    if (instruction.op >= Op::atomic_add && instruction.op <= Op::atomic_load) {
+      const ir::Space space = kernel_.memories[instruction.target].space;
+      return define(instruction,
+                    guarded(instruction, name_of(instruction.type),
+                            atomic_expression(instruction, space, place(instruction), operands.subspan(1))));
+    }
+    switch (instruction.op) {
+      case Op::constant:
+        constants_[instruction.result] = instruction.immediate;
+        return define(instruction, literal(instruction.type, instruction.immediate));
+      case Op::argument: return define(instruction, argument(instruction));
+      case Op::memory_size:
+      case Op::memory_address: return define(instruction, memory_word(instruction));
+      case Op::global_id:
+      case Op::group_id:
+      case Op::group_count:
+      case Op::local_id: return define(instruction, id(instruction));
+      case Op::subgroup_lane: return define(instruction, "subgroup_lane()");
+      case Op::subgroup_id: return define(instruction, "subgroup_id()");
+      case Op::subgroup_size: return define(instruction, "32");
+      case Op::variable_load: return define(instruction, fmt::format("variable{}", instruction.target));
+      case Op::variable_store: return line("variable{} = {};", instruction.target, operands[0]);
+      case Op::load: return load(instruction);
+      case Op::store: return store(instruction, operands.subspan(1));
+      case Op::barrier: return line("__syncthreads();");
+      case Op::fence: return line("__threadfence();");
+      case Op::subgroup_reduce:
+      case Op::subgroup_inclusive_scan:
+      case Op::subgroup_exclusive_scan:
+        return define(instruction, subgroup_expression(instruction, operands[0], target_));
+      case Op::if_: return branch(instruction, operands[0]);
+      case Op::for_: return counted_loop(instruction, operands);
+      case Op::loop: return open_loop(instruction);
+      case Op::break_: return line("break;");
+      case Op::continue_:
+        return continue_labels_.back().empty() ? line("continue;") : line("goto {};", continue_labels_.back());
+      case Op::return_: return line("return;");
+      default:
+        return define(instruction, expression(instruction.op, instruction.type,
+                                              kernel_.value_types[instruction.operands[0]], operands));
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  Architecture target_;
+  std::vector<std::optional<u64>> constants_;
+  /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
+  std::vector<std::string> continue_labels_;
+  u32 label_count_ = 0;
+  std::size_t depth_ = 1;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string memory_name(const ir::Kernel& kernel, u32 index) {
+  const ir::Memory& memory = kernel.memories[index];
+  if (memory.space == ir::Space::buffer) return fmt::format("buffer{}", memory.parameter);
+  return fmt::format("{}{}", memory.space == ir::Space::shared ? "shared" : "local", index);
+}
+
+std::string statements_of(const ir::Kernel& kernel, Architecture target) {
+  return StatementWriter(kernel, target).run();
+}
+
+}  // namespace reprise::cuda
