@@ -4,5 +4,6 @@
 
 #include <reprise/device.hpp>
 #include <reprise/error.hpp>
+#include <reprise/kernel.hpp>
 #include <reprise/record.hpp>
 #include <reprise/stream.hpp>

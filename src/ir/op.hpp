@@ -4,6 +4,7 @@
 
 #include <reprise/types.hpp>
 
+#include <optional>
 #include <string_view>
 
 namespace reprise::ir {
@@ -146,6 +147,10 @@ enum class Op : u8 {
   return_,
 };
 
+inline constexpr u32 kOpCount = static_cast<u32>(Op::return_) + 1;
+
+/// The enumerator's name, without a trailing underscore.
 std::string_view name_of(Op op);
+std::optional<Op> op_named(std::string_view name);
 
 }  // namespace reprise::ir

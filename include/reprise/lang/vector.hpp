@@ -1,0 +1,91 @@
+#pragma once
+
+// Making and combining the lanes of a `Vec`. Operators and math functions already work lane by lane.
+
+#include <reprise/lang/value.hpp>
+
+namespace reprise {
+
+namespace detail {
+
+template <class X>
+concept TracedPrimitive = Traced<X> && Primitive<TypeOf<X>>;
+template <class X>
+concept TracedVec = Traced<X> && is_vec<TypeOf<X>>;
+
+template <class X, class... Inputs>
+auto gather(const X& first, const Input& second, const Inputs&... rest) {
+  return wrap<Vec<TypeOf<X>, 2 + sizeof...(Inputs)>>(
+      trace::gather({Access::read(first, second.line), second, rest...}));
+}
+
+template <class X>
+Val<LaneOf<TypeOf<X>>> fold(std::string_view operation, const X& x, Line line) {
+  return wrap<LaneOf<TypeOf<X>>>(trace::fold(operation, Access::read(x, line)));
+}
+
+}  // namespace detail
+
+/// A `Vec` of these lanes, of the first one's type. With up to four lanes, the others may be literals.
+template <detail::TracedPrimitive X>
+auto vec(X&& x, detail::OperandLike<X> y) {
+  return detail::gather(x, y.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(X&& x, detail::OperandLike<X> y, detail::OperandLike<X> z) {
+  return detail::gather(x, y.input, z.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(X&& x, detail::OperandLike<X> y, detail::OperandLike<X> z, detail::OperandLike<X> w) {
+  return detail::gather(x, y.input, z.input, w.input);
+}
+template <detail::TracedPrimitive X, detail::TracedAs<detail::TypeOf<X>>... Rest>
+  requires(sizeof...(Rest) > 2)
+auto vec(X&& x, detail::OperandLike<X> y, Rest&&... rest) {
+  return detail::gather(x, y.input, detail::Access::read(rest, y.input.line)...);
+}
+
+/// The sum of the products of the lanes, from the first to the last.
+template <detail::TracedVec X>
+  requires detail::TracedNumber<X>
+auto dot(X&& a, detail::OperandLike<X> b) {
+  return detail::fold("add", detail::binary("multiply", a, b.input), b.input.line);
+}
+
+/// `sqrt(dot(x, x))`.
+template <detail::TracedVec X>
+  requires detail::TracedFloat<X>
+auto length(X&& x, detail::Line line = detail::Line::here()) {
+  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Access::read(x, line).value);
+  return detail::unary("sqrt", dot(value, {value, line}), line);
+}
+
+/// `x / length(x)`.
+template <detail::TracedVec X>
+  requires detail::TracedFloat<X>
+auto normalize(X&& x, detail::Line line = detail::Line::here()) {
+  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Access::read(x, line).value);
+  return detail::binary("divide", value, detail::OperandLike<X>(length(value, line), line).input);
+}
+
+/// The cross product of two vectors of three lanes.
+template <detail::TracedNumber X>
+  requires(detail::kLayout<detail::TypeOf<X>>.lanes == 3)
+auto cross(X&& a, detail::OperandLike<X> b) {
+  return detail::binary("cross", a, b.input);
+}
+
+/// Whether any lane of a comparison's result is true.
+template <detail::TracedVec X>
+  requires std::is_same_v<detail::LaneOf<detail::TypeOf<X>>, bool>
+Val<bool> any(X&& mask, detail::Line line = detail::Line::here()) {
+  return detail::fold("bit_or", mask, line);
+}
+/// Whether every lane of a comparison's result is true.
+template <detail::TracedVec X>
+  requires std::is_same_v<detail::LaneOf<detail::TypeOf<X>>, bool>
+Val<bool> all(X&& mask, detail::Line line = detail::Line::here()) {
+  return detail::fold("bit_and", mask, line);
+}
+
+}  // namespace reprise
