@@ -21,12 +21,13 @@ class Analysis {
         agreed_(new_node()),
         current_(kernel.variables.size(), agreed_) {}
 
-  std::vector<Uniformity> run() {
+  Agreement run() {
     visit(kernel_.body, agreed_);
     flood();
     for (const auto& [instruction, control] : meetings_) check_meeting(*instruction, nodes_[control]);
-    std::vector<Uniformity> result(kernel_.value_types.size());
-    for (std::size_t value = 0; value < result.size(); ++value) result[value] = nodes_[value].level;
+    Agreement result;
+    for (ValueId value = 0; value < kernel_.value_types.size(); ++value) result.values.push_back(nodes_[value].level);
+    for (const auto& [instruction, control] : loops_) result.loops[instruction] = nodes_[control].level;
     return result;
   }
 
@@ -148,6 +149,7 @@ class Analysis {
   Exits visit_loop(const Instruction& instruction, NodeId control) {
     const Merges merges = merges_of(instruction);
     Loop loop{new_node(), merges, {}};
+    loops_.emplace_back(&instruction, loop.control);
     feed(control, loop.control);
     feed(condition_of(instruction), loop.control);
     if (instruction.op == Op::for_) {
@@ -245,10 +247,11 @@ class Analysis {
   std::vector<NodeId> current_;
   Loop* loop_ = nullptr;
   std::vector<std::pair<const Instruction*, NodeId>> meetings_;
+  std::vector<std::pair<const Instruction*, NodeId>> loops_;
 };
 
 }  // namespace
 
-std::vector<Uniformity> analyse_uniformity(const Kernel& kernel) { return Analysis(kernel).run(); }
+Agreement analyse_uniformity(const Kernel& kernel) { return Analysis(kernel).run(); }
 
 }  // namespace reprise::ir

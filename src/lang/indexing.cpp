@@ -23,10 +23,9 @@ struct Bounded {
   u64 most;
 };
 
-// A negative index becomes a number past any `extent` up to `most`: in 32 bits only if that is at most 2^31.
-ValueId unsigned_index(Tracer& tracer, const Input& index, u64 most) {
-  const ScalarType type = index.type.scalar;
-  const bool is_narrow = ir::size_bytes(type) <= 4 && (ir::is_unsigned(type) || most <= kMaxU32 / 2 + 1);
+// A negative index is sign-extended, which puts it past the end of any array.
+ValueId unsigned_index(Tracer& tracer, const Input& index) {
+  const bool is_narrow = ir::is_unsigned(index.type.scalar) && index.type.size_bytes <= 4;
   return lang::wrapping_cast(tracer, is_narrow ? ScalarType::u32 : ScalarType::u64, tracer.scalar(index));
 }
 
@@ -81,14 +80,14 @@ Node locate(Tracer& tracer, Value array, std::span<const Input> indices, std::sp
   const ir::Memory memory = tracer.kernel().memories[target];
   Node element{.kind = Node::Kind::element, .target = target, .type = memory.element, .choices = {{}}};
   if (extents.empty()) {
-    element.index = unsigned_index(tracer, indices[0], memory.space == ir::Space::buffer ? kMaxU64 : memory.count);
+    element.index = unsigned_index(tracer, indices[0]);
     return element;
   }
   ValueId& guard = element.choices[0].guard;
   Bounded flat{};
   for (u32 axis = 0; axis < extents.size(); ++axis) {
     const Bounded extent = unsigned_extent(tracer, extents[axis]);
-    const ValueId index = unsigned_index(tracer, indices[axis], extent.most);
+    const ValueId index = unsigned_index(tracer, indices[axis]);
     guard = lang::both(tracer, guard, in_range(tracer, index, extent.value, mode, target, axis));
     flat = axis == 0 ? Bounded{index, extent.most} : flatten(tracer, flat, extent, index);
   }
@@ -125,7 +124,7 @@ u32 fixed_offset(Tracer& tracer, const Input& index, ElementType array, ElementT
 // The IR's offsets are constants, so a subscript that the device decides becomes one guarded access for each position.
 std::vector<lang::Choice> every_position(Tracer& tracer, const Input& index, ElementType array, ElementType item) {
   const u32 count = array.size_bytes / item.size_bytes;
-  const ValueId position = unsigned_index(tracer, index, count);
+  const ValueId position = unsigned_index(tracer, index);
   // A fault must name an array, and a value has none.
   const u32 stand_in = tracer.new_memory({.space = ir::Space::local, .element = element_type_of<u8>(), .count = 1});
   in_range(tracer, position, tracer.constant(ScalarType::u32, count), OutOfRange::faults, stand_in, 0);
