@@ -1,0 +1,72 @@
+#include "graph/tiling.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/errors.hpp"
+#include "graph/parallel.hpp"
+
+namespace reprise::graph {
+namespace {
+
+using Row = detail::FunctionRef<std::span<const u32>(u32)>;
+
+// A row gets more lanes rather than more steps than this.
+constexpr u32 kPreferredSteps = 8;
+constexpr u64 kTilesPerBlock = 64;
+
+u32 end_row_of(const Tile& tile, u32 row_count) {
+  return tile.first_row + std::min(kTileLanes >> tile.lane_bits, row_count - tile.first_row);
+}
+
+// With the fewest lanes a row that keep it within the preferred steps.
+Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Row row) {
+  for (Tile tile{.first_step = first_step, .first_row = first_row, .lane_bits = 0};; ++tile.lane_bits) {
+    const u64 row_entries_per_step = kEntriesPerLoad << tile.lane_bits;
+    u64 steps = 0;
+    for (u32 index = first_row; index < end_row_of(tile, row_count) && steps <= kPreferredSteps; ++index) {
+      steps = std::max(steps, (row(index).size() + row_entries_per_step - 1) / row_entries_per_step);
+    }
+    tile.end_step = first_step + static_cast<u32>(steps);
+    if (steps <= kPreferredSteps || (1U << tile.lane_bits) == kTileLanes) return tile;
+  }
+}
+
+// Adjacent lanes get adjacent entries, which in a sorted row are often in one cache line.
+void fill_tile(const Tile& tile, u32 row_count, Row row, u32* entries) {
+  u32* const begin = entries + std::size_t{tile.first_step} * kEntriesPerStep;
+  std::fill(begin, entries + std::size_t{tile.end_step} * kEntriesPerStep, kNoEntry);
+  const std::size_t lane_mask = (std::size_t{1} << tile.lane_bits) - 1;
+  for (u32 index = tile.first_row; index < end_row_of(tile, row_count); ++index) {
+    const std::size_t first_lane = std::size_t{index - tile.first_row} << tile.lane_bits;
+    const std::span<const u32> values = row(index);
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const std::size_t lane = first_lane + (at & lane_mask);
+      const std::size_t turn = at >> tile.lane_bits;
+      begin[turn / kEntriesPerLoad * kEntriesPerStep + lane * kEntriesPerLoad + turn % kEntriesPerLoad] = values[at];
+    }
+  }
+}
+
+}  // namespace
+
+Tiling tile_rows(u32 row_count, Row row) {
+  Tiling tiling;
+  for (u32 first_row = 0, first_step = 0; first_row < row_count;) {
+    const Tile& tile = tiling.tiles.emplace_back(next_tile(first_step, first_row, row_count, row));
+    first_row = end_row_of(tile, row_count);
+    first_step = tile.end_step;
+    tiling.entry_count = std::size_t{first_step} * kEntriesPerStep;
+    if (tiling.entry_count > std::numeric_limits<u32>::max()) {
+      throw detail::bad_argument("graph", "the number of arcs", "less than 2^32 with padding", "more",
+                                 ErrorCode::too_large);
+    }
+  }
+  tiling.entries = std::make_unique_for_overwrite<u32[]>(tiling.entry_count);
+  for_each_block(tiling.tiles.size(), kTilesPerBlock, [&](u64 begin, u64 end) {
+    for (u64 index = begin; index < end; ++index) fill_tile(tiling.tiles[index], row_count, row, tiling.entries.get());
+  });
+  return tiling;
+}
+
+}  // namespace reprise::graph
