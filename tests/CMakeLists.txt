@@ -28,10 +28,15 @@ endfunction()
 reprise_add_suite(kernels conformance/kernels)
 reprise_add_suite(runtime conformance/runtime)
 reprise_add_suite(arithmetic conformance/arithmetic)
-reprise_add_suite(library conformance/primitives conformance/graph)
+reprise_add_suite(library conformance/primitives conformance/graph graph)
 
 # These look inside one part.
 reprise_add_suite(ir base ir lang)
 reprise_add_suite(runtime_parts runtime)
 reprise_add_suite(cuda backends/cuda)
 reprise_add_suite(vulkan backends/vulkan)
+
+if(REPRISE_BUILD_COMMAND)
+  reprise_add_suite(cli cli)
+  add_dependencies(test_cli reprise_command)
+endif()

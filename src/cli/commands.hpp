@@ -2,7 +2,7 @@
 
 // The subcommands of `reprise`. Only main.cpp knows the syntax of the command line.
 
-#include <reprise/types.hpp>
+#include <reprise/graph.hpp>
 
 #include <optional>
 #include <string>
@@ -14,6 +14,16 @@ struct DevicesArguments {
   bool json = false;
 };
 void run_devices(const DevicesArguments& arguments);
+
+struct PageRankArguments {
+  std::string file;
+  std::string device;
+  std::string output;
+  std::optional<u32> top;
+  bool undirected = false;
+  graph::PageRankOptions options;
+};
+void run_pagerank(const PageRankArguments& arguments);
 
 struct BenchArguments {
   std::vector<std::string> names;

@@ -4,8 +4,19 @@
 
 namespace reprise::cli {
 
+Figures run_reduce(const Device& device);
+Figures run_pagerank_at(const Device& device, u32 scale);
+
 std::span<const Benchmark> benchmarks() {
-  static const std::vector<Benchmark> kBenchmarks{};
+  static const std::vector<Benchmark> kBenchmarks{
+      {"reduce", "sums of 512 MiB", run_reduce},
+      {"pagerank-14", "a PageRank iteration on a Kronecker graph of 426 thousand arcs",
+       [](const Device& device) { return run_pagerank_at(device, 14); }},
+      {"pagerank-22", "the same with 128 million arcs, in 2 GiB of host memory",
+       [](const Device& device) { return run_pagerank_at(device, 22); }, false},
+      {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
+       [](const Device& device) { return run_pagerank_at(device, 24); }, false},
+  };
   return kBenchmarks;
 }
 

@@ -1,0 +1,15 @@
+# Each example checks its own result, and the tests run it on every back end that is present.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  reprise_configure_test(${name})
+  target_link_libraries(${name} PRIVATE reprise::reprise)
+  foreach(device reference cuda vulkan)
+    add_test(NAME example_${name}_${device}
+      COMMAND ${PROJECT_SOURCE_DIR}/tests/on_device.sh $<TARGET_FILE:reprise_command> ${device} $<TARGET_FILE:${name}>)
+    set_tests_properties(example_${name}_${device} PROPERTIES
+      SKIP_RETURN_CODE 77
+      ENVIRONMENT REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+  endforeach()
+endforeach()

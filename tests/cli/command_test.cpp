@@ -1,0 +1,182 @@
+// Runs the real binary through a shell.
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "support/scratch_folder.hpp"
+
+namespace reprise {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+struct Outcome {
+  int code = 0;
+  std::string out;
+  std::string error;
+};
+
+class Command : public testing::Test {
+ protected:
+  Command() { folder_.write("chain.txt", "10 20\n20 30\n"); }
+
+  // The command is built beside this program.
+  Outcome run(const std::string& line) const {
+    const std::string bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    const std::string script = "cd '" + folder_.path() + "'; export PATH='" + bin +
+                               "':\"$PATH\" REPRISE_DEVICE=reference; (" + line + ") </dev/null >out 2>error";
+    const int status = std::system(script.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder_.read("out"), folder_.read("error")};
+  }
+
+  std::string on_a_terminal(const std::string& line) const {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    EXPECT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    EXPECT_EQ(run(line + " >" + ptsname(terminal)).code, 0);
+    std::string shown;
+    std::array<char, 4096> bytes{};
+    for (ssize_t count = 0; (count = read(terminal, bytes.data(), bytes.size())) > 0;)
+      shown.append(bytes.data(), count);
+    close(terminal);
+    return shown;
+  }
+
+  void expect_failure(const std::string& line, int code, const std::string& fragment) const {
+    const Outcome outcome = run(line);
+    EXPECT_EQ(outcome.code, code) << line;
+    EXPECT_EQ(outcome.out, "") << line;
+    EXPECT_THAT(outcome.error, HasSubstr(fragment)) << line;
+  }
+
+  void write_ring(int nodes) const {
+    std::string text;
+    for (int node = 0; node < nodes; ++node)
+      text += std::to_string(node) + " " + std::to_string((node + 1) % nodes) + "\n";
+    folder_.write("ring.txt", text);
+  }
+
+  test::ScratchFolder folder_;
+};
+
+TEST_F(Command, DevicesListsEveryBackEndAsPresentOrMissing) {
+  EXPECT_THAT(run("reprise devices").out, AllOf(HasSubstr("reference"), HasSubstr("cuda"), HasSubstr("vulkan")));
+  EXPECT_THAT(run("reprise devices --json").out,
+              AllOf(StartsWith("{"), HasSubstr(R"("name": "reference")"), HasSubstr(R"("missing": [)")));
+}
+
+TEST_F(Command, APipeGetsEveryNodeAsCsvHighestFirstAtFullPrecision) {
+  const Outcome outcome = run("printf 'a b\\nb c\\nc a\\n' | reprise graph pagerank -");
+  EXPECT_EQ(outcome.out, "node,pagerank\na,0.33333334\nb,0.33333334\nc,0.33333334\n");
+  EXPECT_EQ(outcome.error, "");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_EQ(run("reprise graph pagerank chain.txt | cut -d, -f1").out, "node\n30\n20\n10\n");
+}
+
+TEST_F(Command, EachOptionHasItsEffect) {
+  EXPECT_EQ(run("reprise graph pagerank chain.txt --top 2 | cut -d, -f1").out, "node\n30\n20\n");
+  EXPECT_EQ(run("reprise graph pagerank chain.txt --top 9 | cut -d, -f1").out, "node\n30\n20\n10\n");
+  EXPECT_THAT(run("reprise graph pagerank chain.txt --undirected").out, StartsWith("node,pagerank\n20,0.48648"));
+  EXPECT_THAT(run("reprise graph pagerank chain.txt --damping 0.5 --iterations 1").out, HasSubstr("10,0.222222"));
+  EXPECT_THAT(run("reprise graph pagerank chain.txt --damping 0.5 --tolerance 1").out, HasSubstr("10,0.222222"));
+  EXPECT_EQ(run("REPRISE_DEVICE=none reprise graph pagerank chain.txt --device reference").code, 0);
+}
+
+TEST_F(Command, NodeNamesStayTextInASpreadsheet) {
+  folder_.write("names.txt", "-5 =1+1\n@x -A1\na,b say\"hi\n+3 -2+3\n");
+  EXPECT_EQ(run("reprise graph pagerank names.txt --iterations 0").out, R"(node,pagerank
+-5,0.125
+"'=1+1",0.125
+"'@x",0.125
+"'-A1",0.125
+"a,b",0.125
+"say""hi",0.125
++3,0.125
+"'-2+3",0.125
+)");
+}
+
+TEST_F(Command, ATerminalGetsATableOfTheTopNodes) {
+  write_ring(20);
+  EXPECT_THAT(on_a_terminal("reprise graph pagerank ring.txt"),
+              AllOf(HasSubstr("20 nodes, 20 directed edges"), HasSubstr("10  9     0.05"), Not(HasSubstr("11  "))));
+  EXPECT_THAT(on_a_terminal("reprise graph pagerank ring.txt --top 12"), HasSubstr("12  11  "));
+}
+
+TEST_F(Command, ControlCharactersNeverReachATerminal) {
+  folder_.write("names.txt", "a\x1B[2J é\xC2\x9B\xFF\n");
+  EXPECT_THAT(on_a_terminal("reprise graph pagerank names.txt"),
+              AllOf(HasSubstr("a\\x1b[2J"), HasSubstr("é\\xc2\\x9b\\xff")));
+  expect_failure("printf '\\033[2J' | reprise graph pagerank -", 2, "\\x1b[2J");
+}
+
+TEST_F(Command, AnOutputFileKeepsItsModeAndItsLinks) {
+  const std::string csv = run("reprise graph pagerank chain.txt").out;
+  EXPECT_EQ(
+      run("echo old >r.csv; chmod 640 r.csv; ln -s r.csv link; reprise graph pagerank chain.txt --output link").out,
+      "");
+  EXPECT_EQ(folder_.read("r.csv"), csv);
+  EXPECT_THAT(run("ls -l r.csv").out, StartsWith("-rw-r-----"));
+  EXPECT_EQ(run("reprise graph pagerank chain.txt --output /dev/stdout | cat").out, csv);
+}
+
+TEST_F(Command, AFailureLeavesTheOutputFileAsItWas) {
+  write_ring(500);
+  folder_.write("r.csv", "old");
+  expect_failure("reprise graph pagerank none.txt --output r.csv", 2, "none.txt");
+  expect_failure("ulimit -f 1; reprise graph pagerank ring.txt --output r.csv", 1, "r.csv: cannot write");
+  EXPECT_EQ(folder_.read("r.csv"), "old");
+  EXPECT_THAT(run("ls -A").out, Not(HasSubstr(".reprise")));
+}
+
+TEST_F(Command, AFullDiskOrAClosedPipeIsReported) {
+  expect_failure("reprise graph pagerank chain.txt >/dev/full", 1, "No space left");
+  // The input comes only once the reader of the output has gone.
+  const Outcome outcome =
+      run("mkfifo gone; (cat gone chain.txt | reprise graph pagerank -; echo $? >&2) | (exec <&-; : >gone)");
+  EXPECT_EQ(outcome.error, "reprise: standard output: cannot write: Broken pipe\n1\n");
+}
+
+TEST_F(Command, BadNumbersAreRefusedByName) {
+  for (const std::string option :
+       {"--top 0", "--top -1", "--top 1.5", "--top 4294967296", "--damping 1.01", "--damping nan", "--damping 0,5",
+        "--tolerance 0", "--tolerance inf", "--iterations -1", "--iterations 1e3"}) {
+    expect_failure("reprise graph pagerank chain.txt " + option, 2, option.substr(0, option.find(' ')) + ": expected");
+  }
+}
+
+TEST_F(Command, BadUsageAndBadFilesExitWithTwo) {
+  expect_failure("reprise", 2, "--help");
+  expect_failure("reprise graph pagernak chain.txt", 2, "pagernak");
+  expect_failure("reprise graph pagerank", 2, "FILE");
+  expect_failure("reprise graph pagerank chain.txt --device abacus", 2, "abacus");
+  expect_failure("reprise graph pagerank chain.txt --output none/r.csv", 2, "none/r.csv");
+  expect_failure("reprise graph pagerank -", 2, "empty");
+  expect_failure("printf '1 2\\n3\\n' | reprise graph pagerank -", 2, "standard input:2: ");
+  expect_failure("reprise bench nothing", 2, "pagerank-14");
+}
+
+TEST_F(Command, NotConvergingExitsWithThree) {
+  expect_failure("reprise graph pagerank chain.txt --undirected --damping 1", 3, "10000 iterations");
+}
+
+TEST_F(Command, BenchGivesNamedFiguresWithUnits) {
+  EXPECT_THAT(run("reprise bench reduce --json").out,
+              AllOf(StartsWith("{"), HasSubstr(R"("name": "reduce.sum_f32")"), HasSubstr(R"("unit": "GB/s")")));
+}
+
+TEST_F(Command, HelpAndVersionSucceed) {
+  EXPECT_THAT(run("reprise graph pagerank --help").out, HasSubstr("--tolerance"));
+  EXPECT_THAT(run("reprise --version").out, StartsWith("reprise "));
+}
+
+}  // namespace
+}  // namespace reprise
