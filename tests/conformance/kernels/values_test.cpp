@@ -59,7 +59,7 @@ TEST_P(Values, BitOperationsDoWhatTheirNamesSay) {
                                    rotate_left(x, 20), rotate_right(x, 8), rotate_left(x, 0), multiply_high(x, x),
                                    x % 7);
                       }};
-  EXPECT_THAT(output_of(stream(), kernel, threads(1), 16, 0x12340, u64{1} << 40U),
+  EXPECT_THAT(output_of(stream(), kernel, threads(1), 16, 0x12340, u64{1} << 40U, 4),
               ElementsAre(0x40, 0x12341, 0, 0x123400, 0x1234, 16, u64{1} << 36U, 5, 15, 6, 0x02c48000, 0x34000012,
                           0x40000123, 0x12340, 1, 0x12340 % 7));
 }
