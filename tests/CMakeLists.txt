@@ -40,3 +40,5 @@ if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)
   add_dependencies(test_cli reprise_command)
 endif()
+
+add_subdirectory(compile_fail)
