@@ -12,7 +12,7 @@
 
 namespace reprise {
 
-namespace detail {
+namespace detail::inline language {
 
 template <class T>
 inline constexpr bool is_span_or_val = false;
@@ -21,7 +21,7 @@ inline constexpr bool is_span_or_val<Span<T>> = true;
 template <class T>
 inline constexpr bool is_span_or_val<Val<T>> = true;
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// A handle to a traced kernel. `Params` are deduced from a lambda with up to 64 parameters, or else spelled out.
 template <class... Params>
@@ -43,12 +43,12 @@ class Kernel : public AnyKernel {
   static AnyKernel trace(std::string_view name, Body& body, const KernelOptions& options, detail::Line line,
                          std::index_sequence<Position...>) {
     const std::initializer_list<Parameter> parameters{detail::ParameterTraits<Params>::parameter...};
-    const auto call = [&] { body(detail::Access::make<Params>(detail::trace::parameter(Position))...); };
+    const auto call = [&] { body(detail::Internals::make<Params>(detail::trace::parameter(Position))...); };
     return detail::trace::kernel(name, parameters, options, call, line);
   }
 };
 
-namespace detail {
+namespace detail::inline language {
 
 template <class List>
 inline constexpr std::size_t kLength = 0;
@@ -62,7 +62,7 @@ struct Nth<TypeList<First, Rest...>, Position> : Nth<TypeList<Rest...>, Position
 template <class First, class... Rest>
 struct Nth<TypeList<First, Rest...>, 0> : std::type_identity<First> {};
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 // A deduction guide cannot unpack a lambda's parameters, so there is one guide for each number of them. Each macro
 // here doubles the one before.

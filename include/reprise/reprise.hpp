@@ -1,9 +1,10 @@
 #pragma once
 
-// Kernels, devices, streams and recordings.
+// Kernels, devices, streams, recordings and primitives.
 
 #include <reprise/device.hpp>
 #include <reprise/error.hpp>
 #include <reprise/kernel.hpp>
+#include <reprise/primitives.hpp>
 #include <reprise/record.hpp>
 #include <reprise/stream.hpp>

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "ir/op_classes.hpp"
 #include "ir/printer.hpp"
 #include "ir/verifier.hpp"
 
@@ -120,7 +121,8 @@ class Analysis {
       case Op::variable_store: assign(instruction.target, join(instruction.operands[0], control)); break;
       case Op::variable_load: feed(current_[instruction.target], instruction.result); break;
       default:
-        if (instruction.op >= Op::barrier && instruction.op != Op::fence) meetings_.emplace_back(&instruction, control);
+        if (is_group_operation(instruction.op) || is_subgroup_operation(instruction.op))
+          meetings_.emplace_back(&instruction, control);
         if (instruction.result != kNoValue) define(instruction);
     }
     return {agreed_, agreed_};
@@ -136,7 +138,7 @@ class Analysis {
       const Exits inner = visit(block, inside);
       exits = {join(exits.by_continue, inner.by_continue), join(exits.by_return, inner.by_return)};
       // What a block that ends in a jump assigned has gone to its loop, and never reaches the code after the branch.
-      const bool falls_through = block.empty() || block.back().op < Op::break_;
+      const bool falls_through = block.empty() || !is_jump(block.back().op);
       for (const auto& [variable, merge] : merges) {
         if (falls_through) feed(current_[variable], merge);
         assign(variable, before[variable]);
@@ -203,9 +205,7 @@ class Analysis {
       case Op::subgroup_lane:
       case Op::subgroup_inclusive_scan:
       case Op::subgroup_exclusive_scan: return Uniformity::none;
-      default:
-        return instruction.op >= Op::atomic_add && instruction.op <= Op::atomic_load ? Uniformity::none
-                                                                                     : Uniformity::group;
+      default: return is_atomic(instruction.op) ? Uniformity::none : Uniformity::group;
     }
   }
 
@@ -231,7 +231,7 @@ class Analysis {
   }
 
   void check_meeting(const Instruction& instruction, const Node& control) const {
-    const bool is_barrier = instruction.op == Op::barrier || instruction.op == Op::group_any;
+    const bool is_barrier = is_group_operation(instruction.op);
     if (control.level <= (is_barrier ? Uniformity::group : Uniformity::subgroup)) return;
     throw kernel_error(
         kernel_, instruction.location,

@@ -6,6 +6,7 @@
 #include <bit>
 #include <initializer_list>
 
+#include "ir/op_classes.hpp"
 #include "ir/printer.hpp"
 #include "ir/uniformity.hpp"
 
@@ -95,7 +96,7 @@ class BodyVerifier {
     for (const Instruction& instruction : block) {
       current_ = &instruction;
       verify_fields(context);
-      require(instruction.op < Op::break_ || &instruction == &block.back(), "must end its block");
+      require(!is_jump(instruction.op) || &instruction == &block.back(), "must end its block");
       const bool gives_value = verify_operation(context);
       require(gives_value == (instruction.result != kNoValue), gives_value ? "lacks its result" : "gives no result");
       if (instruction.blocks.empty()) {
@@ -165,8 +166,7 @@ class BodyVerifier {
     require(static_cast<u32>(op) < kOpCount, "is no operation");
     require(is_scalar(instruction.type), "has an unknown type");
     require(instruction.lanes == 1 || op == Op::load || op == Op::store, "cannot have lanes");
-    require(instruction.guard == kNoValue ||
-                (between(op, Op::load, Op::atomic_load) && type_of(instruction.guard) == ScalarType::boolean),
+    require(instruction.guard == kNoValue || (is_access(op) && type_of(instruction.guard) == ScalarType::boolean),
             "cannot have that guard");
     const std::size_t blocks = op == Op::if_ || op == Op::loop ? 2 : op == Op::for_ ? 1 : 0;
     require(instruction.blocks.size() == blocks, "has the wrong number of blocks");
@@ -189,9 +189,9 @@ class BodyVerifier {
   /// These return whether the operation gives a value.
   bool verify_operation(Context context) const {
     const Op op = current_->op;
-    if (op <= Op::subgroup_size) return verify_source();
-    if (op <= Op::fmod) return verify_arithmetic();
-    if (between(op, Op::load, Op::atomic_load)) return verify_access();
+    if (is_source(op)) return verify_source();
+    if (is_arithmetic(op)) return verify_arithmetic();
+    if (is_access(op)) return verify_access();
     if (between(op, Op::barrier, Op::subgroup_ballot)) return verify_group_operation();
     switch (op) {
       case Op::variable_load:

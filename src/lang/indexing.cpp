@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "lang/places.hpp"
+#include "lang/accesses.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -150,7 +150,7 @@ Value trace::size(Value memory, ScalarType type, Line line) {
   return tracer.add(tracer.cast(type, size_of(tracer, tracer.node(memory).target)));
 }
 
-Place trace::element(Value memory, std::span<const Input> indices, std::span<const Input> extents) {
+Lvalue trace::element(Value memory, std::span<const Input> indices, std::span<const Input> extents) {
   const Line line = indices[0].line;
   Tracer& tracer = Tracer::at(line);
   const Node found = locate(tracer, memory, indices, extents, OutOfRange::faults);
@@ -170,7 +170,7 @@ Value trace::load_or(Value memory, std::span<const Input> indices, std::span<con
   return tracer.add(lang::select(tracer, guard, loaded, tracer.parts(fallback)));
 }
 
-Place trace::element(const Place& array, const Input& index, ElementType type) {
+Lvalue trace::element(const Lvalue& array, const Input& index, ElementType type) {
   Tracer& tracer = Tracer::at(index.line);
   if (lang::is_constant(index)) {
     return {array.root, array.offset_bytes + fixed_offset(tracer, index, array.type, type), type, array.line};

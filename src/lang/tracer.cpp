@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/kernel_state.hpp"
+#include "ir/op_classes.hpp"
 #include "ir/printer.hpp"
 #include "ir/verifier.hpp"
 
@@ -139,7 +140,7 @@ void Tracer::append_at(ir::Location location, ir::Instruction instruction) {
 }
 
 void drop_unreachable(ir::Block& block) {
-  const auto jump = std::ranges::find_if(block, [](const ir::Instruction& step) { return step.op >= ir::Op::break_; });
+  const auto jump = std::ranges::find_if(block, [](const ir::Instruction& step) { return ir::is_jump(step.op); });
   if (jump != block.end()) block.erase(jump + 1, block.end());
 }
 

@@ -17,7 +17,7 @@ namespace reprise::lang {
 
 using detail::Input;
 using detail::Line;
-using detail::Place;
+using detail::Lvalue;
 using detail::Value;
 
 /// One of the positions that a subscript may have, if the device decides it.

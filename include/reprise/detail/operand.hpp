@@ -14,7 +14,7 @@ class Var;
 template <class T>
 class Ref;
 
-namespace detail {
+namespace detail::inline language {
 
 template <class T>
 struct Shape {
@@ -108,10 +108,10 @@ template <class X>
 concept TracedFloat = Traced<X> && Float<LaneOf<TypeOf<X>>>;
 
 /// The way into the language's classes.
-struct Access {
+struct Internals {
   template <class Handle, class... Args>
   static Handle make(const Args&... arguments) {
-    return Handle(Access(), arguments...);
+    return Handle(Internals(), arguments...);
   }
 
   template <class T>
@@ -124,18 +124,18 @@ struct Access {
   }
 
   template <class T>
-  static Place place(const Var<T>& variable, Line line) {
+  static Lvalue place(const Var<T>& variable, Line line) {
     return {variable.root_, 0, kLayout<T>, line};
   }
   template <class T>
-  static Place place(const Ref<T>& element, Line) {
+  static Lvalue place(const Ref<T>& element, Line) {
     return element.place_;
   }
 };
 
 template <class T>
 Val<T> wrap(Value value) {
-  return Access::make<Val<T>>(value);
+  return Internals::make<Val<T>>(value);
 }
 
 template <class From, class To>
@@ -174,7 +174,7 @@ struct Operand {
 
   template <Traced X>
     requires kTakesTraced && (std::is_same_v<TypeOf<X>, T> || std::is_same_v<TypeOf<X>, LaneOf<T>>)
-  Operand(X&& x, Line line = Line::here()) : input{Access::read(x, line).value, kLayout<T>, line} {}
+  Operand(X&& x, Line line = Line::here()) : input{Internals::read(x, line).value, kLayout<T>, line} {}
 
   // A host variable is not a constant expression. Pass it as an argument, or fix its value with rp::constant(v).
   template <LiteralFor<T> U>
@@ -200,7 +200,7 @@ using LiteralLike = Operand<TypeOf<X>, Takes::literals>;
 struct Index {
   template <Traced X>
     requires Integer<TypeOf<X>>
-  Index(X&& x, Line line = Line::here()) : input(Access::read(x, line)) {}
+  Index(X&& x, Line line = Line::here()) : input(Internals::read(x, line)) {}
 
   // A host variable is not a constant expression. Pass it as an argument, or fix its value with rp::constant(v).
   template <Integer U>
@@ -218,7 +218,7 @@ struct Index {
 struct Position {
   template <Traced X>
     requires Integer<TypeOf<X>>
-  Position(X&& x, Line line = Line::here()) : input(Access::read(x, line)) {}
+  Position(X&& x, Line line = Line::here()) : input(Internals::read(x, line)) {}
   template <Integer U>
   Position(U position, Line line = Line::here())
       : input{{Value::kBits, static_cast<u64>(position)}, kLayout<U>, line} {}
@@ -226,6 +226,6 @@ struct Position {
   Input input;
 };
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 }  // namespace reprise

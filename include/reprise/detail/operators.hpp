@@ -5,7 +5,7 @@
 
 #include <reprise/detail/operand.hpp>
 
-namespace reprise::detail {
+namespace reprise::detail::inline language {
 
 template <class T>
 Val<T> binary(std::string_view operation, const Input& left, const Input& right) {
@@ -64,7 +64,7 @@ struct IntegerOperators {
 template <Traced X>
   requires std::is_same_v<LaneOf<TypeOf<X>>, bool>
 Val<TypeOf<X>> operator!(X&& x) {
-  return wrap<TypeOf<X>>(trace::apply("bit_not", {Access::read(x, {})}, {}));
+  return wrap<TypeOf<X>>(trace::apply("bit_not", {Internals::read(x, {})}, {}));
 }
 
 template <class T>
@@ -80,7 +80,7 @@ template <class T>
 struct Operators<T> : EqualityOperators<T>, BitOperators<T> {};
 
 /// Replaces what `place` holds by `operation` of it and `operand`, and returns what it held.
-inline Value update(std::string_view operation, const Place& place, const Input& operand) {
+inline Value update(std::string_view operation, const Lvalue& place, const Input& operand) {
   const Input old{trace::load(place), place.type, operand.line};
   trace::store(place, {trace::apply(operation, {old, operand}, operand.line), place.type, operand.line});
   return old.value;
@@ -89,10 +89,10 @@ inline Value update(std::string_view operation, const Place& place, const Input&
 /// What `+=` and its kin change: a `Var`, or an element that is not const and has no name.
 template <class T>
 struct Target {
-  Target(Var<T>& variable, Line line = Line::here()) : place(Access::place(variable, line)) {}
-  Target(Ref<T>&& element) : place(Access::place(element, {})) {}
+  Target(Var<T>& variable, Line line = Line::here()) : place(Internals::place(variable, line)) {}
+  Target(Ref<T>&& element) : place(Internals::place(element, {})) {}
 
-  Place place;
+  Lvalue place;
 };
 
 template <class T>
@@ -214,4 +214,4 @@ void operator*=(A&&, B&&) = delete;  // The types differ: convert one side with 
 template <class A, MixedTypesNeedCast<A> B>
 void operator/=(A&&, B&&) = delete;  // The types differ: convert one side with rp::cast<T>.
 
-}  // namespace reprise::detail
+}  // namespace reprise::detail::inline language

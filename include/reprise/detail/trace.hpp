@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-namespace reprise::detail {
+namespace reprise::detail::inline language {
 
 /// A line of the user's code. Where no default argument can carry one, it is empty and means the line traced last.
 struct Line {
@@ -39,7 +39,7 @@ struct Input {
 };
 
 /// A variable, an element of an array, or a part of either.
-struct Place {
+struct Lvalue {
   Value root;
   u32 offset_bytes;
   ElementType type;
@@ -65,19 +65,19 @@ Value extract(const Input& whole, u32 offset_bytes, ElementType type);
 Value insert(const Input& whole, u32 offset_bytes, const Input& part);
 Value element(const Input& array, const Input& index, ElementType type);
 
-Place variable(const Input& initial);
-Place element(const Place& array, const Input& index, ElementType type);
-Value load(const Place& place);
-void store(const Place& place, const Input& value);
-Value load_wide(const Place& place);
-void store_wide(const Place& place, const Input& value);
-Value atomic(std::string_view operation, const Place& place, std::initializer_list<Input> inputs);
+Lvalue variable(const Input& initial);
+Lvalue element(const Lvalue& array, const Input& index, ElementType type);
+Value load(const Lvalue& place);
+void store(const Lvalue& place, const Input& value);
+Value load_wide(const Lvalue& place);
+void store_wide(const Lvalue& place, const Input& value);
+Value atomic(std::string_view operation, const Lvalue& place, std::initializer_list<Input> inputs);
 
 Value shared_array(ElementType type, u64 count, Line line);
 Value local_array(ElementType type, u64 count, Line line);
 Value size(Value memory, ScalarType type, Line line);
 /// `extents` has a view's size on each axis, or is empty for one plain index.
-Place element(Value memory, std::span<const Input> indices, std::span<const Input> extents);
+Lvalue element(Value memory, std::span<const Input> indices, std::span<const Input> extents);
 Value load_or(Value memory, std::span<const Input> indices, std::span<const Input> extents, const Input& fallback);
 
 void branch(const Input& condition, FunctionRef<void()> then, const FunctionRef<void()>* otherwise, Line line);
@@ -95,4 +95,4 @@ Value subgroup_shuffle(const Input& input, const Input& lane);
 
 }  // namespace trace
 
-}  // namespace reprise::detail
+}  // namespace reprise::detail::inline language

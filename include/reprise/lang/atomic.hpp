@@ -6,7 +6,7 @@
 
 namespace reprise {
 
-namespace detail {
+namespace detail::inline language {
 
 template <class T>
 concept Atomic32Or64Bits = Number<T> && sizeof(T) >= 4;
@@ -17,10 +17,10 @@ concept WritableAtomicInteger = WritableAtomic<T> && Integer<T>;
 
 template <class T, class... Inputs>
 auto atomic(std::string_view operation, const Ref<T>& element, const Inputs&... inputs) {
-  return wrap<std::remove_const_t<T>>(trace::atomic(operation, Access::place(element, {}), {inputs...}));
+  return wrap<std::remove_const_t<T>>(trace::atomic(operation, Internals::place(element, {}), {inputs...}));
 }
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// Adds `value`.
 template <detail::WritableAtomic T>

@@ -7,7 +7,7 @@
 
 namespace reprise {
 
-namespace detail {
+namespace detail::inline language {
 
 /// A lambda that gives a value, which is computed only where it is needed.
 template <class F>
@@ -19,7 +19,7 @@ concept LazyBool = Lazy<F> && std::is_same_v<LazyType<F>, bool>;
 
 template <class F>
 auto reader(F& lazy, Line line) {
-  return [&lazy, line] { return Access::read(lazy(), line); };
+  return [&lazy, line] { return Internals::read(lazy(), line); };
 }
 inline auto reader(const Input& input) {
   return [input] { return input; };
@@ -83,7 +83,7 @@ void operator&&(Left&&, Right&&) = delete;  // Put the right side in a lambda, o
 template <class Left, EagerRightSideNeedsLambda<Left> Right>
 void operator||(Left&&, Right&&) = delete;  // Put the right side in a lambda, or use the eager |.
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// Runs `then` where `condition` holds. A branch that does nothing is a tracing error.
 inline void if_(detail::Operand<bool> condition, detail::FunctionRef<void()> then) {
@@ -137,11 +137,11 @@ void unroll(u32 count, Body&& body) {
 /// `condition ? if_true : if_false`, with both sides evaluated. A `Vec<bool, N>` chooses lane by lane.
 template <detail::Traced X, class T = detail::TypeOf<X>>
 Val<T> select(detail::MaskFor<detail::TypeOf<X>> condition, X&& if_true, detail::OperandLike<X> if_false) {
-  return detail::select<T>(condition.input, detail::Access::read(if_true, condition.input.line), if_false.input);
+  return detail::select<T>(condition.input, detail::Internals::read(if_true, condition.input.line), if_false.input);
 }
 template <detail::Traced X, class T = detail::TypeOf<X>>
 Val<T> select(detail::MaskFor<detail::TypeOf<X>> condition, detail::LiteralLike<X> if_true, X&& if_false) {
-  return detail::select<T>(condition.input, if_true.input, detail::Access::read(if_false, condition.input.line));
+  return detail::select<T>(condition.input, if_true.input, detail::Internals::read(if_false, condition.input.line));
 }
 /// With the type named, as in `select<u8>(condition, 1, 0)`.
 template <detail::Element T>

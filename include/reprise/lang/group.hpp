@@ -10,7 +10,7 @@ namespace reprise {
 /// How a reduction or a scan combines two values. The last three are for integers and bool.
 enum class Combine : u8 { add, multiply, min, max, bit_and, bit_or, bit_xor };
 
-namespace detail {
+namespace detail::inline language {
 
 template <class T>
 concept IdType = std::is_same_v<T, u32> || std::is_same_v<T, u64>;
@@ -22,7 +22,7 @@ Val<T> id(std::string_view operation, u32 axis, Line line) {
 
 template <class X>
 Val<TypeOf<X>> subgroup_combine(std::string_view operation, const X& x, Combine combine, Line line) {
-  return wrap<TypeOf<X>>(trace::subgroup_combine(operation, Access::read(x, line), static_cast<u8>(combine)));
+  return wrap<TypeOf<X>>(trace::subgroup_combine(operation, Internals::read(x, line), static_cast<u8>(combine)));
 }
 
 template <class T>
@@ -30,7 +30,7 @@ Val<T> vote(std::string_view operation, const Input& condition) {
   return wrap<T>(trace::apply(operation, {condition}, condition.line));
 }
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// This invocation's position in the launch. A launch is refused if an id would not fit `T`.
 template <detail::IdType T = u32>
@@ -96,7 +96,7 @@ auto subgroup_exclusive_scan(detail::TracedLanes auto&& x, Combine combine = Com
 template <detail::Traced X>
 auto subgroup_shuffle(X&& x, detail::Operand<u32> lane) {
   return detail::wrap<detail::TypeOf<X>>(
-      detail::trace::subgroup_shuffle(detail::Access::read(x, lane.input.line), lane.input));
+      detail::trace::subgroup_shuffle(detail::Internals::read(x, lane.input.line), lane.input));
 }
 /// `x` as one lane has it, the first unless another is named.
 template <detail::Traced X>

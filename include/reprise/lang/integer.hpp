@@ -102,7 +102,7 @@ auto wrapping_shift_left(X&& x, detail::ShiftCount<detail::TypeOf<X>> count) {
 template <detail::Integer T, detail::TracedInteger X>
 auto wrapping_cast(X&& x, detail::Line line = detail::Line::here()) {
   return detail::wrap<detail::WithLane<detail::TypeOf<X>, T>>(
-      detail::trace::cast(detail::Access::read(x, line), detail::kLayout<T>.scalar, true));
+      detail::trace::cast(detail::Internals::read(x, line), detail::kLayout<T>.scalar, true));
 }
 
 }  // namespace reprise

@@ -42,13 +42,13 @@ template <detail::TracedFloat X>
 auto fma(X&& a, detail::OperandLike<X> b, detail::OperandLike<X> c) {
   const detail::Line line = b.input.line;
   return detail::wrap<detail::TypeOf<X>>(
-      detail::trace::apply("fma", {detail::Access::read(a, line), b.input, c.input}, line));
+      detail::trace::apply("fma", {detail::Internals::read(a, line), b.input, c.input}, line));
 }
 template <detail::TracedFloat X>
 auto fma(detail::LiteralLike<X> a, X&& b, detail::OperandLike<X> c) {
   const detail::Line line = a.input.line;
   return detail::wrap<detail::TypeOf<X>>(
-      detail::trace::apply("fma", {a.input, detail::Access::read(b, line), c.input}, line));
+      detail::trace::apply("fma", {a.input, detail::Internals::read(b, line), c.input}, line));
 }
 
 /// `1 / sqrt(x)`.

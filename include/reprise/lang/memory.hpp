@@ -10,7 +10,7 @@ namespace reprise {
 template <class T, u32 Rank>
 class View;
 
-namespace detail {
+namespace detail::inline language {
 
 template <class T, class Axes>
 class ViewAxes;
@@ -26,7 +26,7 @@ class ViewAxes<T, std::index_sequence<Axis...>> {
   /// The element, as in `image(row, column)`.
   Ref<T> operator()(IndexOn<Axis>... indices) const {
     const Input inputs[]{indices.input...};
-    return Access::make<Ref<T>>(trace::element(memory_, inputs, extents_));
+    return Internals::make<Ref<T>>(trace::element(memory_, inputs, extents_));
   }
   /// The element, or `fallback` and no fault if an index is outside its axis.
   [[nodiscard]] Val<Plain> load_or(IndexOn<Axis>... indices, Operand<Plain> fallback) const {
@@ -42,7 +42,7 @@ class ViewAxes<T, std::index_sequence<Axis...>> {
   Input extents_[sizeof...(Axis)];
 };
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 template <class T, u32 Rank>
 class View : public detail::ViewAxes<T, std::make_index_sequence<Rank>> {
@@ -51,9 +51,9 @@ class View : public detail::ViewAxes<T, std::make_index_sequence<Rank>> {
   View& operator=(const View&) = delete;  // This would rename the view while tracing, and copy nothing.
 
  private:
-  friend struct detail::Access;
+  friend struct detail::Internals;
   template <class... Extents>
-  View(detail::Access, detail::Value memory, const Extents&... extents)
+  View(detail::Internals, detail::Value memory, const Extents&... extents)
       : detail::ViewAxes<T, std::make_index_sequence<Rank>>(memory, extents...) {}
 };
 
@@ -71,7 +71,7 @@ class Span {
   Span& operator=(const Span&) = delete;  // This would rename the span while tracing, and copy nothing.
 
   /// The element at an index of any integer type. A negative index is out of range.
-  Ref<T> operator[](detail::Index index) const { return detail::Access::make<Ref<T>>(place(index)); }
+  Ref<T> operator[](detail::Index index) const { return detail::Internals::make<Ref<T>>(place(index)); }
 
   /// The number of elements. A launch is refused if that does not fit `Size`.
   template <class Size = u32>
@@ -87,14 +87,14 @@ class Span {
 
   /// These elements as a row-major array.
   [[nodiscard]] View<T, 2> view(detail::Index rows, detail::Index columns) const {
-    return detail::Access::make<View<T, 2>>(memory_, rows, columns);
+    return detail::Internals::make<View<T, 2>>(memory_, rows, columns);
   }
   [[nodiscard]] View<T, 3> view(detail::Index planes, detail::Index rows, detail::Index columns) const {
-    return detail::Access::make<View<T, 3>>(memory_, planes, rows, columns);
+    return detail::Internals::make<View<T, 3>>(memory_, planes, rows, columns);
   }
   [[nodiscard]] View<T, 4> view(detail::Index batches, detail::Index planes, detail::Index rows,
                                 detail::Index columns) const {
-    return detail::Access::make<View<T, 4>>(memory_, batches, planes, rows, columns);
+    return detail::Internals::make<View<T, 4>>(memory_, batches, planes, rows, columns);
   }
 
   /// `N` numbers from `index` on, in as few accesses as may be. Their address must be a multiple of their size or of 16
@@ -117,22 +117,22 @@ class Span {
             (std::is_same_v<Wide, T> ||
              (std::is_same_v<detail::LaneOf<Wide>, T> && (sizeof(Wide) & (sizeof(Wide) - 1)) == 0))
   void store_wide(detail::Index index, X&& values) const {
-    detail::trace::store_wide(place_as<Wide>(index), detail::Access::read(values, index.input.line));
+    detail::trace::store_wide(place_as<Wide>(index), detail::Internals::read(values, index.input.line));
   }
 
  protected:
-  Span(detail::Access, detail::Value memory) : memory_(memory) {}
+  Span(detail::Internals, detail::Value memory) : memory_(memory) {}
 
  private:
-  friend struct detail::Access;
+  friend struct detail::Internals;
   template <class>
   friend class Span;
 
-  [[nodiscard]] detail::Place place(const detail::Index& index) const {
+  [[nodiscard]] detail::Lvalue place(const detail::Index& index) const {
     return detail::trace::element(memory_, {&index.input, 1}, {});
   }
   template <class Wide>
-  [[nodiscard]] detail::Place place_as(const detail::Index& index) const {
+  [[nodiscard]] detail::Lvalue place_as(const detail::Index& index) const {
     return {place(index).root, 0, detail::kLayout<Wide>, index.input.line};
   }
   template <class Wide>

@@ -21,7 +21,7 @@ class Val : public detail::Operators<T> {
   /// What a variable or an element holds now.
   template <detail::TracedAs<T> X>
     requires(!std::is_same_v<std::remove_cvref_t<X>, Val>)
-  Val(X&& x, detail::Line line = detail::Line::here()) : value_(detail::Access::read(x, line).value) {}
+  Val(X&& x, detail::Line line = detail::Line::here()) : value_(detail::Internals::read(x, line).value) {}
   template <detail::NamedElementNeedsLoad X>
   Val(X&&) = delete;  // An element kept in a named `auto`: take x[i].load().
   Val(const Val&) = default;
@@ -55,9 +55,9 @@ class Val : public detail::Operators<T> {
   }
 
  private:
-  friend struct detail::Access;
-  Val(detail::Access, detail::Value value) : value_(value) {}
-  [[nodiscard]] detail::Input input(detail::Line line) const { return detail::Access::read(*this, line); }
+  friend struct detail::Internals;
+  Val(detail::Internals, detail::Value value) : value_(value) {}
+  [[nodiscard]] detail::Input input(detail::Line line) const { return detail::Internals::read(*this, line); }
 
   detail::Value value_;
 };
@@ -65,7 +65,7 @@ class Val : public detail::Operators<T> {
 template <detail::Traced X>
 Val(X&&) -> Val<detail::TypeOf<X>>;
 
-namespace detail {
+namespace detail::inline language {
 
 // `long long` and `long` are different types of one width, and only one of them is `i64`.
 template <class T>
@@ -74,22 +74,22 @@ using Canonical =
 
 template <class X>
 Val<TypeOf<X>> unary(std::string_view operation, const X& x, Line line) {
-  return wrap<TypeOf<X>>(trace::apply(operation, {Access::read(x, line)}, line));
+  return wrap<TypeOf<X>>(trace::apply(operation, {Internals::read(x, line)}, line));
 }
 template <class X>
 Val<WithLane<TypeOf<X>, bool>> test(std::string_view operation, const X& x, Line line) {
-  return wrap<WithLane<TypeOf<X>, bool>>(trace::apply(operation, {Access::read(x, line)}, line));
+  return wrap<WithLane<TypeOf<X>, bool>>(trace::apply(operation, {Internals::read(x, line)}, line));
 }
 template <class X>
 Val<TypeOf<X>> binary(std::string_view operation, const X& left, const Input& right) {
-  return binary<TypeOf<X>>(operation, Access::read(left, right.line), right);
+  return binary<TypeOf<X>>(operation, Internals::read(left, right.line), right);
 }
 template <class X>
 Val<TypeOf<X>> binary(std::string_view operation, const Input& left, const X& right) {
-  return binary<TypeOf<X>>(operation, left, Access::read(right, left.line));
+  return binary<TypeOf<X>>(operation, left, Internals::read(right, left.line));
 }
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// Fixes a host value in the kernel, as it is while the kernel is traced. `constant<T>(v)` converts it as an argument
 /// would be converted.
@@ -108,14 +108,14 @@ template <class T, detail::TracedLanes X>
   requires detail::Primitive<T> || std::is_same_v<T, detail::WithLane<detail::TypeOf<X>, detail::LaneOf<T>>>
 auto cast(X&& x, detail::Line line = detail::Line::here()) {
   return detail::wrap<detail::WithLane<detail::TypeOf<X>, detail::LaneOf<T>>>(
-      detail::trace::cast(detail::Access::read(x, line), detail::kLayout<T>.scalar, false));
+      detail::trace::cast(detail::Internals::read(x, line), detail::kLayout<T>.scalar, false));
 }
 
 /// The same bytes as another type of their size: `u32` as `f32`, or as `Vec<u8, 4>`.
 template <detail::Element T, detail::Traced X>
   requires(sizeof(T) == sizeof(detail::TypeOf<X>))
 Val<T> bit_cast(X&& x, detail::Line line = detail::Line::here()) {
-  return detail::wrap<T>(detail::trace::extract(detail::Access::read(x, line), 0, detail::kLayout<T>));
+  return detail::wrap<T>(detail::trace::extract(detail::Internals::read(x, line), 0, detail::kLayout<T>));
 }
 
 }  // namespace reprise

@@ -22,7 +22,7 @@ class Ref : public detail::Operators<std::remove_const_t<T>>, public detail::Ass
   // NOLINTBEGIN(misc-unconventional-assign-operator,performance-noexcept-move-constructor): these emit a store.
   void operator=(detail::Operand<value_type> value) &&
       requires(!std::is_const_v<T>) { detail::trace::store(place_, value.input); } void operator=(Ref&& other) &&
-      requires(!std::is_const_v<T>) { detail::trace::store(place_, detail::Access::read(other, place_.line)); }
+      requires(!std::is_const_v<T>) { detail::trace::store(place_, detail::Internals::read(other, place_.line)); }
       // NOLINTEND(misc-unconventional-assign-operator,performance-noexcept-move-constructor)
 
       /// What the element holds now.
@@ -35,23 +35,23 @@ class Ref : public detail::Operators<std::remove_const_t<T>>, public detail::Ass
     requires detail::HasItems<value_type>
   {
     using Item = detail::ItemOf<value_type>;
-    return detail::Access::make<RefTo<Item>>(detail::trace::element(place_, position.input, detail::kLayout<Item>));
+    return detail::Internals::make<RefTo<Item>>(detail::trace::element(place_, position.input, detail::kLayout<Item>));
   }
 
   /// A field of a struct, as in `x[i].get(&Particle::mass)`. No other is touched.
   template <class Field, class Owner>
     requires std::is_base_of_v<Owner, value_type>
   [[nodiscard]] RefTo<Field> get(Field Owner::* member) && {
-    return detail::Access::make<RefTo<Field>>(detail::Place{place_.root,
-                                                            place_.offset_bytes + detail::offset_of<value_type>(member),
-                                                            detail::kLayout<std::remove_cv_t<Field>>, place_.line});
+    return detail::Internals::make<RefTo<Field>>(
+        detail::Lvalue{place_.root, place_.offset_bytes + detail::offset_of<value_type>(member),
+                       detail::kLayout<std::remove_cv_t<Field>>, place_.line});
   }
 
  private:
-  friend struct detail::Access;
-  Ref(detail::Access, const detail::Place& place) : place_(place) {}
+  friend struct detail::Internals;
+  Ref(detail::Internals, const detail::Lvalue& place) : place_(place) {}
 
-  detail::Place place_;
+  detail::Lvalue place_;
 };
 
 /// A variable of one invocation, valid to the end of the branch or loop body that declares it.
@@ -70,7 +70,7 @@ class Var : public detail::Operators<T>, public detail::Assignments<T> {
   template <detail::TracedAs<T> X>
     requires(!std::is_same_v<std::remove_cvref_t<X>, Var>)
   Var(X&& initial, detail::Line line = detail::Line::here())
-      : root_(detail::trace::variable(detail::Access::read(initial, line)).root) {}
+      : root_(detail::trace::variable(detail::Internals::read(initial, line)).root) {}
   /// Takes over the variable, so that using `other` afterwards is a tracing error.
   Var(Var&& other) noexcept : root_(std::exchange(other.root_, {})) {}
 
@@ -79,7 +79,7 @@ class Var : public detail::Operators<T>, public detail::Assignments<T> {
 
   // NOLINTBEGIN(misc-unconventional-assign-operator): these emit a store.
   void operator=(detail::Operand<T> value) {
-    detail::trace::store(detail::Access::place(*this, value.input.line), value.input);
+    detail::trace::store(detail::Internals::place(*this, value.input.line), value.input);
   }
   // With `volatile` no temporary binds here, or assigning a Val would be ambiguous.
   void operator=(const volatile Var& other) {
@@ -115,10 +115,10 @@ class Var : public detail::Operators<T>, public detail::Assignments<T> {
   }
 
  private:
-  friend struct detail::Access;
+  friend struct detail::Internals;
   template <class U>
   [[nodiscard]] Ref<U> whole(detail::Line line) const {
-    return detail::Access::make<Ref<U>>(detail::Access::place(*this, line));
+    return detail::Internals::make<Ref<U>>(detail::Internals::place(*this, line));
   }
 
   detail::Value root_;

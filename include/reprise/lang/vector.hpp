@@ -6,7 +6,7 @@
 
 namespace reprise {
 
-namespace detail {
+namespace detail::inline language {
 
 template <class X>
 concept TracedPrimitive = Traced<X> && Primitive<TypeOf<X>>;
@@ -16,15 +16,15 @@ concept TracedVec = Traced<X> && is_vec<TypeOf<X>>;
 template <class X, class... Inputs>
 auto gather(const X& first, const Input& second, const Inputs&... rest) {
   return wrap<Vec<TypeOf<X>, 2 + sizeof...(Inputs)>>(
-      trace::gather({Access::read(first, second.line), second, rest...}));
+      trace::gather({Internals::read(first, second.line), second, rest...}));
 }
 
 template <class X>
 Val<LaneOf<TypeOf<X>>> fold(std::string_view operation, const X& x, Line line) {
-  return wrap<LaneOf<TypeOf<X>>>(trace::fold(operation, Access::read(x, line)));
+  return wrap<LaneOf<TypeOf<X>>>(trace::fold(operation, Internals::read(x, line)));
 }
 
-}  // namespace detail
+}  // namespace detail::inline language
 
 /// A `Vec` of these lanes, of the first one's type. With up to four lanes, the others may be literals.
 template <detail::TracedPrimitive X>
@@ -42,7 +42,7 @@ auto vec(X&& x, detail::OperandLike<X> y, detail::OperandLike<X> z, detail::Oper
 template <detail::TracedPrimitive X, detail::TracedAs<detail::TypeOf<X>>... Rest>
   requires(sizeof...(Rest) > 2)
 auto vec(X&& x, detail::OperandLike<X> y, Rest&&... rest) {
-  return detail::gather(x, y.input, detail::Access::read(rest, y.input.line)...);
+  return detail::gather(x, y.input, detail::Internals::read(rest, y.input.line)...);
 }
 
 /// The sum of the products of the lanes, from the first to the last.
@@ -56,7 +56,7 @@ auto dot(X&& a, detail::OperandLike<X> b) {
 template <detail::TracedVec X>
   requires detail::TracedFloat<X>
 auto length(X&& x, detail::Line line = detail::Line::here()) {
-  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Access::read(x, line).value);
+  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Internals::read(x, line).value);
   return detail::unary("sqrt", dot(value, {value, line}), line);
 }
 
@@ -64,7 +64,7 @@ auto length(X&& x, detail::Line line = detail::Line::here()) {
 template <detail::TracedVec X>
   requires detail::TracedFloat<X>
 auto normalize(X&& x, detail::Line line = detail::Line::here()) {
-  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Access::read(x, line).value);
+  const auto value = detail::wrap<detail::TypeOf<X>>(detail::Internals::read(x, line).value);
   return detail::binary("divide", value, detail::OperandLike<X>(length(value, line), line).input);
 }
 

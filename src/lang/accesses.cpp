@@ -1,4 +1,4 @@
-#include "lang/places.hpp"
+#include "lang/accesses.hpp"
 
 #include <fmt/core.h>
 
@@ -127,7 +127,7 @@ using lang::Node;
 using lang::Parts;
 using lang::Tracer;
 
-Place trace::variable(const Input& initial) {
+Lvalue trace::variable(const Input& initial) {
   Tracer& tracer = Tracer::at(initial.line);
   const auto first = static_cast<u32>(tracer.kernel().variables.size());
   for (const ir::ValueId part : tracer.parts(initial))
@@ -136,12 +136,12 @@ Place trace::variable(const Input& initial) {
   return {root, 0, initial.type, initial.line};
 }
 
-Value trace::load(const Place& place) {
+Value trace::load(const Lvalue& place) {
   Tracer& tracer = Tracer::at(place.line);
   return tracer.add(lang::load(tracer, tracer.node(place.root), place.offset_bytes, place.type));
 }
 
-void trace::store(const Place& place, const Input& value) {
+void trace::store(const Lvalue& place, const Input& value) {
   Tracer& tracer = Tracer::at(place.line);
   const Node& root = tracer.node(place.root);
   const Parts parts = tracer.parts(value);
@@ -155,7 +155,7 @@ void trace::store(const Place& place, const Input& value) {
   }
 }
 
-Value trace::load_wide(const Place& place) {
+Value trace::load_wide(const Lvalue& place) {
   Tracer& tracer = Tracer::at(place.line);
   const Node& element = tracer.node(place.root);
   const auto [units, unit, lanes] = lang::wide_shape(place.type);
@@ -169,7 +169,7 @@ Value trace::load_wide(const Place& place) {
   return tracer.add(lang::extract(tracer, parts, 0, place.type));
 }
 
-void trace::store_wide(const Place& place, const Input& value) {
+void trace::store_wide(const Lvalue& place, const Input& value) {
   Tracer& tracer = Tracer::at(place.line);
   const Node& element = tracer.node(place.root);
   const auto [units, unit, lanes] = lang::wide_shape(place.type);
@@ -182,7 +182,7 @@ void trace::store_wide(const Place& place, const Input& value) {
   }
 }
 
-Value trace::atomic(std::string_view operation, const Place& place, std::initializer_list<Input> inputs) {
+Value trace::atomic(std::string_view operation, const Lvalue& place, std::initializer_list<Input> inputs) {
   Tracer& tracer = Tracer::at(place.line);
   const Node& root = tracer.node(place.root);
   if (root.kind == Node::Kind::variable) {
