@@ -42,3 +42,9 @@ if(REPRISE_BUILD_COMMAND)
 endif()
 
 add_subdirectory(compile_fail)
+
+# Only to check our own declarations of the driver API against it.
+find_path(CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR)
+  target_include_directories(test_cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+endif()

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/driver_clock.hpp"
+
 namespace reprise::cuda {
 namespace {
 
@@ -129,6 +131,7 @@ void Graph::launch(Queue& queue, std::span<const u64> words) {
     std::ranges::copy(part, fill.words.begin());
     void* parameter = &fill;
     const KernelNodeParams params = node_params(head.dispatch, &parameter);
+    const detail::DriverCall call;
     context_.check(context_.driver.graph_exec_patch(executable_.get(), head.node, &params), "rebind a graph");
     std::ranges::copy(part, head.fill.words.begin());
   }

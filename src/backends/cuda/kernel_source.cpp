@@ -19,7 +19,7 @@ constexpr std::size_t kMaxNameLength = 100;
 /// No larger array fits in a thread's registers.
 constexpr u64 kRegisterArrayBytes = 1024;
 
-// These mirror `EagerHeader` and `ReplayedHeader`. Their second halves give `words`, `counts` and `count_address`.
+// Each `Launch` mirrors `EagerHeader` or `ReplayedHeader`.
 constexpr std::string_view kEagerLaunch = R"(
 struct Launch {{
   u64 counts[3], count_address;
@@ -27,8 +27,7 @@ struct Launch {{
   u64 words[{0}];
 }};
 )";
-constexpr std::string_view kEagerArguments = R"(  const u64* words = launch.words;
-  Triple counts = {launch.counts[0], launch.counts[1], launch.counts[2]};
+constexpr std::string_view kEagerCounts = R"(  Triple counts = {launch.counts[0], launch.counts[1], launch.counts[2]};
   const u64 count_address = launch.count_address;
 )";
 constexpr std::string_view kReplayedLaunch = R"(
@@ -39,19 +38,17 @@ struct Launch {{
   u32 words[{0}];
 }};
 )";
-constexpr std::string_view kReplayedArguments =
+constexpr std::string_view kReplayedCounts =
     R"(  // Whatever writes the table has ended before this launch starts, so it is read ahead of the wait.
   const u64* table = reinterpret_cast<const u64*>(global(launch.table));
-  u64 words[{0}];
-#pragma unroll
-  for (u32 word = 0; word < {0}; ++word) words[word] = table[launch.words[word]];
-  Triple counts = {{table[launch.counts[0]], table[launch.counts[1]], table[launch.counts[2]]}};
+  Triple counts = {table[launch.counts[0]], table[launch.counts[1]], table[launch.counts[2]]};
   const u64 count_address = launch.count_address == ~0u ? 0 : table[launch.count_address];
 )";
 
 constexpr std::string_view kEntry = R"(
-extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const Launch launch) {{
-{arguments}  follow_earlier_launches(launch.zero);
+extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_constant__ Launch launch) {{
+{counts}  Arguments arguments;
+{words}  follow_earlier_launches(launch.zero);
   if (count_address != 0) counts.x = min(counts.x, u64(at<u32>(global(count_address))));
   const Triple groups = launch.counts_groups ? counts : Triple{{(counts.x + kSizeX - 1) / kSizeX,
       (counts.y + kSizeY - 1) / kSizeY, (counts.z + kSizeZ - 1) / kSizeZ}};
@@ -65,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const Launch lau
       group.y = row - group.z * groups.y;
       group.x = index - row * groups.x;
     }}
-    {condition}invocation(words, group, groups{buffers});
+    {condition}invocation(arguments, group, groups{buffers});
 {between_groups}  }}
 {epilogue}}}
 )";
@@ -84,12 +81,13 @@ std::string entry_name(std::string_view name) {
 }
 
 struct Usage {
-  explicit Usage(const ir::Kernel& kernel) : is_used(kernel.memories.size()), may_change(kernel.memories.size()) {
+  Usage(const ir::Kernel& kernel, bool disjoint) : is_used(kernel.memories.size()) {
+    for (const ir::Memory& memory : kernel.memories) is_fixed.push_back(disjoint && memory.space == ir::Space::buffer);
     ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
       const Op op = instruction.op;
       if (op >= Op::load && op <= Op::atomic_load) {
         is_used[instruction.target] = true;
-        if (op != Op::load) may_change[instruction.target] = true;
+        if (op != Op::load) is_fixed[instruction.target] = false;
       }
       needs_whole_groups |= op == Op::barrier || op == Op::group_any;
       needs_whole_groups |= op >= Op::subgroup_reduce && op <= Op::subgroup_ballot;
@@ -97,23 +95,22 @@ struct Usage {
   }
 
   std::vector<bool> is_used;
-  std::vector<bool> may_change;
+  std::vector<bool> is_fixed;
   bool needs_whole_groups = false;
 };
 
 /// How an invocation comes by its memories.
 struct Memories {
-  Memories(const ir::Kernel& kernel, const Usage& usage, bool disjoint) {
+  Memories(const ir::Kernel& kernel, const Usage& usage) {
     for (u32 index = 0; index < kernel.memories.size(); ++index) {
       if (!usage.is_used[index]) continue;
       const ir::Memory& memory = kernel.memories[index];
       const std::string name = memory_name(kernel, index);
       const u64 size_bytes = std::max<u64>((u64{memory.count} * memory.element.size_bytes + 15) / 16 * 16, 16);
       if (memory.space == ir::Space::buffer) {
-        // Never on a buffer that changes: `__restrict__` would let its accesses move across a barrier.
-        const bool is_fixed = disjoint && !usage.may_change[index];
-        parameters += fmt::format(",\n    {} {}", is_fixed ? "const u8* __restrict__" : "u8*", name);
-        arguments += fmt::format(", global(words[{}])", ir::first_word(kernel, memory.parameter));
+        parameters += fmt::format(",\n    {} {}", usage.is_fixed[index] ? "const u8*" : "u8*", name);
+        words.push_back(ir::first_word(kernel, memory.parameter));
+        arguments += fmt::format(", global(arguments.word{})", words.back());
       } else if (memory.space == ir::Space::shared) {
         arrays += fmt::format("  u8* const {} = shared_memory + {};\n", name, shared_bytes);
         shared_bytes += memory.count == 0 ? 0 : static_cast<u32>(size_bytes);
@@ -130,6 +127,7 @@ struct Memories {
   std::string parameters;
   std::string arguments;
   std::string arrays;
+  std::vector<u32> words;
   u32 shared_bytes = 0;
 };
 
@@ -157,8 +155,10 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   }
   ir::Kernel kernel = lowered;
   ir::widen_halves(kernel);
-  const Usage usage(kernel);
-  const Memories memories(kernel, usage, variant.disjoint);
+  const Usage usage(kernel, variant.disjoint);
+  const Memories memories(kernel, usage);
+  Statements statements = statements_of(kernel, usage.is_fixed, target);
+  statements.words.insert(memories.words.begin(), memories.words.end());
   const GroupSize size = kernel.options.group_size;
   const bool is_eager = variant.use == Use::eager;
   const u32 array_words = std::max(word_count, 1U);
@@ -166,15 +166,23 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
 
   std::string code = "\nstruct Triple { u64 x, y, z; };\n";
   code += is_eager ? fmt::format(kEagerLaunch, array_words) : fmt::format(kReplayedLaunch, array_words);
+  std::string members;
+  std::string words;
+  for (const u32 word : statements.words) {
+    members += fmt::format(" u64 word{};", word);
+    const std::string given = fmt::format("launch.words[{}]", word);
+    words += fmt::format("  arguments.word{} = {};\n", word, is_eager ? given : "table[" + given + "]");
+  }
+  code += fmt::format("struct Arguments {{{} }};\n", members);
   if (memories.arrays.find("shared_memory") != std::string::npos) {
     code += "extern __shared__ __align__(16) u8 shared_memory[];\n";
   }
-  code += fmt::format("\nINLINE void invocation(const u64* words, Triple group, Triple groups{}) {{\n{}{}}}\n",
-                      memories.parameters, memories.arrays, statements_of(kernel, target));
+  code +=
+      fmt::format("\nINLINE void invocation(const Arguments& arguments, Triple group, Triple groups{}) {{\n{}{}}}\n",
+                  memories.parameters, memories.arrays, statements.text);
   code += fmt::format(
-      kEntry, fmt::arg("name", name),
-      fmt::arg("arguments", is_eager ? std::string(kEagerArguments) : fmt::format(kReplayedArguments, array_words)),
-      fmt::arg("condition", usage.needs_whole_groups ? "" : in_range_condition(size)),
+      kEntry, fmt::arg("name", name), fmt::arg("counts", is_eager ? kEagerCounts : kReplayedCounts),
+      fmt::arg("words", words), fmt::arg("condition", usage.needs_whole_groups ? "" : in_range_condition(size)),
       fmt::arg("buffers", memories.arguments),
       fmt::arg("between_groups",
                memories.shared_bytes == 0 ? "" : "    if (index + gridDim.x < total) __syncthreads();\n"),

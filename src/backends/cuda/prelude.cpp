@@ -41,7 +41,10 @@ INLINE u8* global(u64 address) { return static_cast<u8*>(__cvta_global_to_generi
     {"at<", R"(
 template <class T> struct __attribute__((may_alias)) Cell { T value; };
 template <class T> INLINE T& at(u8* bytes) { return reinterpret_cast<Cell<T>*>(bytes)->value; }
-template <class T> INLINE T at(const u8* bytes) { return reinterpret_cast<const Cell<T>*>(bytes)->value; }
+)"},
+    {"read_only<", R"(
+// A non-coherent load, which may be started ahead of earlier stores.
+template <class T> INLINE T read_only(const u8* bytes) { return __ldg(reinterpret_cast<const T*>(bytes)); }
 )"},
     {"follow_earlier_launches(", R"(
 // Lets the next launch start, and waits until those before this one have ended. `zero` is always 0, but the compiler

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/driver_clock.hpp"
+
 namespace reprise::cuda {
 namespace {
 
@@ -40,6 +42,7 @@ void Queue::submit(const Dispatch& dispatch, void* parameter, bool may_start_ear
                             .stream = stream_.get(),
                             .attributes = &kStartEarly,
                             .attribute_count = may_start_early && overlaps_launches_ && ends_with_kernel_ ? 1U : 0U};
+  const detail::DriverCall call;
   context_.check(context_.driver.launch(&config, dispatch.function, &parameter, nullptr), "launch a kernel");
   ends_with_kernel_ = true;
 }
@@ -57,6 +60,7 @@ void Queue::launch(const Dispatch& dispatch, void* parameter) {
 
 void Queue::launch(GraphExecHandle graph) {
   submit_held_copy();
+  const detail::DriverCall call;
   context_.check(context_.driver.graph_launch(graph, stream_.get()), "launch a graph");
   ends_with_kernel_ = false;
 }
@@ -96,6 +100,7 @@ void Queue::signal() {
     submit(services_.copy(copy.size_bytes), &copy, true);
     held_copy_.reset();
   } else {
+    const detail::DriverCall call;
     context_.check(context_.driver.stream_write(stream_.get(), point_address_, signalled_ + 1, 0), "signal a stream");
     ends_with_kernel_ = false;
   }

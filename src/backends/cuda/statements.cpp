@@ -52,15 +52,15 @@ struct WideLayout {
 
 class StatementWriter {
  public:
-  StatementWriter(const ir::Kernel& kernel, Architecture target)
-      : kernel_(kernel), target_(target), constants_(kernel.value_types.size()) {}
+  StatementWriter(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target)
+      : kernel_(kernel), is_fixed_(is_fixed), target_(target), constants_(kernel.value_types.size()) {}
 
-  std::string run() && {
+  Statements run() && {
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
     for (const Instruction& instruction : kernel_.body) write(instruction);
-    return std::move(text_);
+    return {std::move(text_), std::move(words_)};
   }
 
  private:
@@ -89,15 +89,16 @@ class StatementWriter {
     return access.offset_bytes == 0 ? text : fmt::format("{} + {}", text, access.offset_bytes);
   }
 
+  [[nodiscard]] std::string read(const Instruction& access, std::string_view type) const {
+    return guarded(access, type,
+                   fmt::format("{}<{}>({})", is_fixed_[access.target] ? "read_only" : "at", type, place(access)));
+  }
+
   void load(const Instruction& access) {
-    if (access.lanes == 1) {
-      const std::string_view type = name_of(stored_type(access.type));
-      return define(access, guarded(access, type, fmt::format("at<{}>({})", type, place(access))));
-    }
+    if (access.lanes == 1) return define(access, read(access, name_of(stored_type(access.type))));
     const WideLayout layout(access);
     const std::string type = layout.type();
-    line("const {} wide{} = {};", type, access.result,
-         guarded(access, type, fmt::format("at<{}>({})", type, place(access))));
+    line("const {} wide{} = {};", type, access.result, read(access, type));
     for (u32 lane = 0; lane < access.lanes; ++lane) {
       std::string bits = fmt::format("wide{}{}", access.result, layout.member(lane));
       if (layout.shift(lane) != 0) bits += fmt::format(" >> {}", layout.shift(lane));
@@ -121,20 +122,24 @@ class StatementWriter {
          words, layout.word_count == 1 ? ')' : '}');
   }
 
-  [[nodiscard]] std::string argument(const Instruction& instruction) const {
-    const u32 shift = instruction.offset_bytes % 8 * 8;
-    return from_bits(
-        instruction.type,
-        fmt::format("words[{}]{}", ir::first_word(kernel_, instruction.target) + instruction.offset_bytes / 8,
-                    shift == 0 ? "" : fmt::format(" >> {}", shift)));
+  std::string word(u32 parameter, u32 offset) {
+    const u32 index = ir::first_word(kernel_, parameter) + offset;
+    words_.insert(index);
+    return fmt::format("arguments.word{}", index);
   }
 
-  [[nodiscard]] std::string memory_word(const Instruction& instruction) const {
+  std::string argument(const Instruction& instruction) {
+    const u32 shift = instruction.offset_bytes % 8 * 8;
+    return from_bits(instruction.type, word(instruction.target, instruction.offset_bytes / 8) +
+                                           (shift == 0 ? "" : fmt::format(" >> {}", shift)));
+  }
+
+  std::string memory_word(const Instruction& instruction) {
     const ir::Memory& memory = kernel_.memories[instruction.target];
     const bool is_size = instruction.op == Op::memory_size;
     // Arrays are aligned as strictly as any access can ask.
     if (memory.space != ir::Space::buffer) return fmt::format("{}", is_size ? memory.count : 0);
-    return fmt::format("words[{}]", ir::first_word(kernel_, memory.parameter) + (is_size ? 1 : 0));
+    return word(memory.parameter, is_size ? 1 : 0);
   }
 
   [[nodiscard]] std::string id(const Instruction& instruction) const {
@@ -250,6 +255,7 @@ class StatementWriter {
   }
 
   const ir::Kernel& kernel_;
+  const std::vector<bool>& is_fixed_;
   Architecture target_;
   std::vector<std::optional<u64>> constants_;
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
@@ -257,6 +263,7 @@ class StatementWriter {
   u32 label_count_ = 0;
   std::size_t depth_ = 1;
   std::string text_;
+  std::set<u32> words_;
 };
 
 }  // namespace
@@ -267,8 +274,8 @@ std::string memory_name(const ir::Kernel& kernel, u32 index) {
   return fmt::format("{}{}", memory.space == ir::Space::shared ? "shared" : "local", index);
 }
 
-std::string statements_of(const ir::Kernel& kernel, Architecture target) {
-  return StatementWriter(kernel, target).run();
+Statements statements_of(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target) {
+  return StatementWriter(kernel, is_fixed, target).run();
 }
 
 }  // namespace reprise::cuda

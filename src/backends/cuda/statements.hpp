@@ -1,6 +1,8 @@
 #pragma once
 
+#include <set>
 #include <string>
+#include <vector>
 
 #include "backends/cuda/nvrtc.hpp"
 #include "ir/kernel.hpp"
@@ -10,8 +12,15 @@ namespace reprise::cuda {
 /// The name of the byte pointer to memory `index`.
 std::string memory_name(const ir::Kernel& kernel, u32 index);
 
-/// The statements of one invocation. They can use each `memory_name`, the argument `words`, and `group` and `groups`,
-/// which have a number for each axis.
-std::string statements_of(const ir::Kernel& kernel, Architecture target);
+/// The body of one invocation. It can use each `memory_name`, `arguments.wordN`, and `group` and `groups`, which have a
+/// number for each axis.
+struct Statements {
+  std::string text;
+  /// The argument words that it uses.
+  std::set<u32> words;
+};
+
+/// `is_fixed` says of each memory whether it is a buffer that nothing changes while the kernel runs.
+Statements statements_of(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target);
 
 }  // namespace reprise::cuda

@@ -4,11 +4,13 @@
 
 namespace reprise::cli {
 
+Figures run_launch(const Device& device);
 Figures run_reduce(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{
+      {"launch", "150 dependent launches, eager and replayed, and a launch and a read", run_launch},
       {"reduce", "sums of 512 MiB", run_reduce},
       {"pagerank-14", "a PageRank iteration on a Kronecker graph of 426 thousand arcs",
        [](const Device& device) { return run_pagerank_at(device, 14); }},

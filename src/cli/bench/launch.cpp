@@ -1,0 +1,152 @@
+// The cost of launching: chains of tiny kernels, each of which needs the result of the one before.
+
+#include <fmt/core.h>
+#include <reprise/reprise.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "base/driver_clock.hpp"
+#include "cli/bench/benchmark.hpp"
+
+namespace reprise::cli {
+namespace {
+
+constexpr u32 kLaunches = 150;
+constexpr u32 kWidth = 64;
+
+using Add = Kernel<Span<const f32>, Span<f32>, Val<f32>>;
+
+Add make_add() {
+  return {"add",
+          [](Span<const f32> in, Span<f32> out, Val<f32> amount) { out[global_id()] = in[global_id()] + amount; },
+          {.group_size = {kWidth}}};
+}
+
+/// Adds `amount` to each element of `a`, an even number of times.
+void chain(const Stream& stream, const Add& add, u32 launches, const Grid& grid, const Buffer<f32>& a,
+           const Buffer<f32>& b, const Scalar<f32>& amount) {
+  for (u32 done = 0; done < launches; done += 2) {
+    stream.launch(add, grid, a, b, amount);
+    stream.launch(add, grid, b, a, amount);
+  }
+}
+
+/// Two sets of buffers that take turns, with a new amount each time, and the sums that they should hold.
+class Turns {
+ public:
+  Turns(const Stream& stream, u32 launches) : stream_(stream), launches_(launches) {
+    for (Set& set : sets_) set = {stream.upload(std::vector<f32>(kWidth)), stream.alloc<f32>(kWidth)};
+  }
+
+  template <class Run>
+  void next(const Run& run) {
+    Set& set = sets_[turn_ % 2];
+    // Small whole numbers keep every sum exact.
+    const auto amount = static_cast<f32>(1 + turn_++ % 3);
+    run(set.a, set.b, amount);
+    set.sum += amount * static_cast<f32>(launches_);
+  }
+
+  void check() const {
+    for (const Set& set : sets_) {
+      require_result(stream_.read(set.a) == std::vector<f32>(kWidth, set.sum), "the sums of a chain of launches");
+    }
+  }
+
+ private:
+  struct Set {
+    Buffer<f32> a, b;
+    f32 sum = 0;
+  };
+
+  Stream stream_;
+  u32 launches_;
+  std::array<Set, 2> sets_;
+  u32 turn_ = 0;
+};
+
+template <class Run>
+double chain_us(const Stream& stream, int runs, const Run& run) {
+  Turns turns(stream, kLaunches);
+  const double time = median_us(runs, [&] {
+    turns.next(run);
+    stream.sync();
+  });
+  turns.check();
+  return time;
+}
+
+/// A callable that replays a chain. With `is_sized`, its launches take their count from the buffers.
+auto replayer(const Stream& stream, const Add& add, u32 launches, bool is_sized) {
+  auto recording = record(stream.device(), [&](Stream& recorder, Buffer<f32> a, Buffer<f32> b, Scalar<f32> amount) {
+    chain(recorder, add, launches, is_sized ? threads(a.extent()) : threads(kWidth), a, b, amount);
+  });
+  return [=](const Buffer<f32>& a, const Buffer<f32>& b, f32 amount) { stream.replay(recording, a, b, amount); };
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The time that `replay` itself takes on an idle device, and the part of it that is outside the driver.
+void add_host_times(Figures& figures, const Stream& stream, const Add& add, u32 launches, int runs) {
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  const auto replay = replayer(stream, add, launches, true);
+  Turns turns(stream, launches);
+  std::vector<double> whole;
+  std::vector<double> own;
+  for (int run = 0; run < runs; ++run) {
+    const detail::DriverClock in_driver;
+    const auto start = std::chrono::steady_clock::now();
+    turns.next(replay);
+    const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
+    whole.push_back(Microseconds(taken).count());
+    own.push_back(Microseconds(taken - in_driver.elapsed()).count());
+    stream.sync();
+  }
+  turns.check();
+  figures.push_back({fmt::format("host_{}", launches), median(whole), "us"});
+  figures.push_back({fmt::format("own_{}", launches), median(own), "us"});
+}
+
+double read_value_us(const Stream& stream, const Add& add, int runs) {
+  const Buffer<f32> in = stream.upload(std::vector<f32>(kWidth, 1));
+  const Buffer<f32> out = stream.alloc<f32>(kWidth);
+  f32 amount = 0;
+  return median_us(runs, [&] {
+    stream.launch(add, threads(kWidth), in, out, ++amount);
+    require_result(stream.read_value(out) == amount + 1, "a value read after a launch");
+  });
+}
+
+double loop_turn_us(const Stream& stream, const Add& add, int runs) {
+  const auto loop = record(stream.device(), [&](Stream& recorder, Buffer<f32> a, Buffer<f32> b, Scalar<f32> amount) {
+    recorder.repeat(kLaunches / 2, [&] { chain(recorder, add, 2, threads(kWidth), a, b, amount); });
+  });
+  const auto replay = [&](const Buffer<f32>& a, const Buffer<f32>& b, f32 amount) {
+    stream.replay(loop, a, b, amount);
+  };
+  return chain_us(stream, runs, replay) * 2 / kLaunches;
+}
+
+}  // namespace
+
+Figures run_launch(const Device& device) {
+  const int runs = device.info().kind == DeviceKind::software ? 3 : 200;
+  const Stream stream = device.new_stream();
+  const Add add = make_add();
+  const auto eager = [&](const Buffer<f32>& a, const Buffer<f32>& b, f32 amount) {
+    chain(stream, add, kLaunches, threads(kWidth), a, b, amount);
+  };
+  Figures figures{{"eager", chain_us(stream, runs, eager), "us"},
+                  {"replay", chain_us(stream, runs, replayer(stream, add, kLaunches, true)), "us"},
+                  {"replay_fixed_size", chain_us(stream, runs, replayer(stream, add, kLaunches, false)), "us"}};
+  for (const u32 launches : {kLaunches, 10 * kLaunches}) add_host_times(figures, stream, add, launches, runs);
+  figures.push_back({"loop_turn", loop_turn_us(stream, add, runs), "us"});
+  figures.push_back({"read_value", read_value_us(stream, add, 5 * runs), "us"});
+  return figures;
+}
+
+}  // namespace reprise::cli

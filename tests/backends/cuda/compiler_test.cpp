@@ -1,0 +1,293 @@
+// Generated code through the real NVRTC, which needs no card.
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "backends/cuda/kernel_source.hpp"
+#include "backends/cuda/service_kernels.hpp"
+#include "ir/builder.hpp"
+#include "support/device_test.hpp"
+
+namespace reprise::cuda {
+namespace {
+
+using detail::Use;
+using ir::Op;
+using ir::ValueId;
+using test::fails_with;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr int kNewestDriver = 99000;
+/// Newer than any compiler knows, so what comes back is PTX, which a test can read.
+constexpr Architecture kFutureCard = 9990;
+
+/// A kernel with a buffer to read (memory 0), a buffer to write (1) and a shared array (2).
+class Sample {
+ public:
+  explicit Sample(ScalarType scalar, KernelOptions options = {}) : type(scalar) {
+    kernel.name = "sample";
+    kernel.options = options;
+    for (u32 buffer = 0; buffer < 2; ++buffer) {
+      kernel.parameters.push_back(
+          {buffer == 0 ? Parameter::Kind::const_buffer : Parameter::Kind::buffer, ir::element_type(type)});
+      kernel.memories.push_back({ir::Space::buffer, ir::element_type(type), buffer});
+    }
+    kernel.memories.push_back({ir::Space::shared, ir::element_type(type), 0, 64});
+    id = build.emit(Op::global_id, ScalarType::u32, {});
+    a = access(Op::load, 0, {id});
+    b = access(Op::load, 0, {build.constant(ScalarType::u32, 0)});
+  }
+
+  ValueId access(Op op, u32 memory, std::vector<ValueId> operands, u8 lanes = 1, ValueId guard = ir::kNoValue) {
+    return build.define(
+        {.op = op, .type = type, .lanes = lanes, .target = memory, .guard = guard, .operands = std::move(operands)});
+  }
+  /// Stores `value` where nothing else is, so that the compiler must keep it.
+  void keep(ValueId value) {
+    build.statement({.op = Op::store,
+                     .type = build.type_of(value),
+                     .target = 1,
+                     .offset_bytes = 8 * kept_++,
+                     .operands = {id, value}});
+  }
+  void keep_each(Op first, Op last, std::initializer_list<ValueId> operands, std::optional<ScalarType> result = {}) {
+    for (Op op = first; op <= last; op = static_cast<Op>(static_cast<u8>(op) + 1)) {
+      keep(build.emit(op, result.value_or(type), operands));
+    }
+  }
+  void copy_wide(u8 lanes, ValueId guard = ir::kNoValue) {
+    const ValueId first = access(Op::load, 0, {id}, lanes, guard);
+    std::vector<ValueId> operands{id};
+    for (u32 lane = lanes; lane-- > 0;) operands.push_back(first + lane);
+    build.statement({.op = Op::store, .type = type, .lanes = lanes, .target = 1, .guard = guard, .operands = operands});
+  }
+
+  ScalarType type;
+  ir::Kernel kernel;
+  ir::Builder build{kernel, kernel.body};
+  ValueId id, a, b;
+
+ private:
+  u32 kept_ = 2;
+};
+
+std::vector<ScalarType> all_types() {
+  std::vector<ScalarType> types;
+  for (u8 type = 0; type < static_cast<u8>(ScalarType::structure); ++type)
+    types.push_back(static_cast<ScalarType>(type));
+  return types;
+}
+
+void add_arithmetic(Sample& s) {
+  const bool is_bool = s.type == ScalarType::boolean;
+  if (!is_bool) {
+    s.keep_each(Op::add, Op::multiply, {s.a, s.b});
+    s.keep_each(Op::divide, ir::is_float(s.type) ? Op::divide : Op::multiply_high, {s.a, s.b});
+    s.keep_each(Op::min, Op::max, {s.a, s.b});
+    for (const Op op : {Op::negate, Op::abs}) s.keep(s.build.unary(op, s.a));
+  }
+  if (!ir::is_float(s.type)) {
+    s.keep_each(Op::bit_and, Op::bit_xor, {s.a, s.b});
+    s.keep(s.build.unary(Op::bit_not, s.a));
+  }
+  if (ir::is_integer(s.type)) {
+    s.keep_each(Op::shift_left, Op::shift_right, {s.a, s.b});
+    s.keep_each(Op::popcount, Op::reverse_bits, {s.a});
+  }
+  s.keep_each(Op::equal, Op::less_equal, {s.a, s.b}, ScalarType::boolean);
+  for (const ScalarType to : all_types()) {
+    s.keep(s.build.cast(to, s.a));
+    if (!is_bool && to != ScalarType::boolean && ir::size_bytes(to) == ir::size_bytes(s.type)) {
+      s.keep(s.build.bitcast(to, s.a));
+    }
+  }
+  const u64 top_bit = u64{1} << (is_bool ? 0 : ir::size_bits(s.type) - 1);
+  for (const u64 bits : {u64{0}, u64{1}, top_bit, top_bit - 1, top_bit | (top_bit - 1)})
+    s.keep(s.build.constant(s.type, bits));
+}
+
+void add_memory_and_groups(Sample& s) {
+  const ValueId guard = s.build.compare(Op::not_equal, s.a, s.b);
+  for (u8 lanes = 2; lanes * ir::size_bytes(s.type) <= 16; lanes *= 2) s.copy_wide(lanes, guard);
+  const bool has_atomics = ir::size_bytes(s.type) >= 4;
+  for (u32 memory = 1; has_atomics && memory <= 2; ++memory) {
+    std::vector<Op> ops{Op::atomic_add, Op::atomic_min, Op::atomic_max, Op::atomic_exchange};
+    if (ir::is_integer(s.type)) ops.insert(ops.end(), {Op::atomic_and, Op::atomic_or, Op::atomic_xor});
+    for (const Op op : ops) s.keep(s.access(op, memory, {s.id, s.a}, 1, guard));
+    s.keep(s.access(Op::atomic_compare_exchange, memory, {s.id, s.a, s.b}));
+    s.keep(s.access(Op::atomic_load, memory, {s.id}, 1, guard));
+  }
+  for (const Op op : {Op::subgroup_reduce, Op::subgroup_exclusive_scan}) {
+    if (s.type != ScalarType::boolean) s.keep(s.build.emit(op, s.type, {s.a}, static_cast<u64>(Op::min)));
+    s.keep(s.build.emit(op, s.type, {s.a}, static_cast<u64>(ir::is_float(s.type) ? Op::add : Op::bit_and)));
+  }
+  s.keep(s.build.emit(Op::subgroup_shuffle, s.type, {s.a, s.id}));
+  s.keep(s.build.emit(Op::subgroup_ballot, ScalarType::u64, {guard}));
+  s.keep(s.build.emit(Op::group_any, ScalarType::boolean, {guard}));
+}
+
+void add_control_flow(Sample& s) {
+  const auto jump_if = [&](ValueId value, Op jump) {
+    s.build.if_(s.build.compare(Op::equal, value, s.b), [&] { s.build.statement({.op = jump}); });
+  };
+  s.build.loop(
+      [&] {
+        jump_if(s.access(Op::load, 1, {s.id}), Op::continue_);
+        jump_if(s.access(Op::load, 2, {s.id}), Op::break_);
+      },
+      [&] { s.keep(s.a); });
+  if (!ir::is_integer(s.type)) return;
+  for (const ValueId step : {s.build.constant(s.type, 1), s.build.constant(s.type, ~u64{2}), s.a}) {
+    const ValueId counter = s.build.emit(Op::for_, s.type, {s.a, s.b, step});
+    ir::Block body = s.build.nested([&] {
+      s.keep(counter);
+      jump_if(s.access(Op::load, 2, {s.id}), Op::return_);
+    });
+    s.kernel.body.back().blocks.push_back(std::move(body));
+  }
+}
+
+class Compiler : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      for_card(90);
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  static Nvrtc for_card(Architecture card) { return Nvrtc::find(Nvrtc::candidates(), kNewestDriver, card); }
+  static std::string compile(const ir::Kernel& kernel, detail::Variant variant = {}, Architecture card = kFutureCard) {
+    const Nvrtc nvrtc = for_card(card);
+    const std::vector<std::byte> image = nvrtc.compile(generate(kernel, variant, nvrtc.target()).source);
+    return {reinterpret_cast<const char*>(image.data()), image.size()};
+  }
+};
+
+TEST_F(Compiler, EveryOperationOnEveryTypeBecomesACubin) {
+  for (const ScalarType type : all_types()) {
+    SCOPED_TRACE(ir::name_of(type));
+    // The first has no special instructions, and here a partial subgroup.
+    for (const Architecture card : {75, 90}) {
+      Sample sample(type, {.group_size = card == 75 ? GroupSize{5, 3, 3} : GroupSize{}});
+      add_arithmetic(sample);
+      add_memory_and_groups(sample);
+      add_control_flow(sample);
+      EXPECT_THAT(compile(sample.kernel, {}, card), testing::StartsWith("\177ELF"));
+    }
+  }
+}
+
+TEST_F(Compiler, EveryMathFunctionIsKnownToIt) {
+  for (const ScalarType type : {ScalarType::f32, ScalarType::f64}) {
+    Sample sample(type);
+    sample.keep_each(Op::floor, Op::rint, {sample.a});
+    sample.keep_each(Op::copysign, Op::copysign, {sample.a, sample.b});
+    sample.keep_each(Op::fma, Op::fma, {sample.a, sample.b, sample.a});
+    sample.keep_each(Op::sqrt, Op::tgamma, {sample.a});
+    sample.keep_each(Op::pow, Op::fmod, {sample.a, sample.b});
+    EXPECT_THAT(compile(sample.kernel), Not(HasSubstr(".extern .func")));
+  }
+}
+
+TEST_F(Compiler, EveryVariantAndTheServiceKernelsCompileForEachGeneration) {
+  Sample sample(ScalarType::f32);
+  sample.keep(sample.a);
+  for (const Architecture card : {75, 86, 90, 120}) {
+    EXPECT_THAT(compile(sample.kernel, {Use::replayed, true}, card), HasSubstr("sample_kernel"));
+    EXPECT_THAT(compile(sample.kernel, {Use::loop_control}, card), HasSubstr("cudaGraphSetConditional"));
+    EXPECT_FALSE(for_card(card).compile(ServiceKernels::source()).empty());
+  }
+}
+
+TEST_F(Compiler, OnlyStrictMathKeepsAMultiplyAndAnAddApartAndNoneApproximates) {
+  for (const Math math : {Math::standard, Math::strict}) {
+    Sample sample(ScalarType::f32, {.math = math});
+    sample.keep(sample.build.binary(Op::add, sample.build.binary(Op::multiply, sample.a, sample.b), sample.a));
+    sample.keep(sample.build.binary(Op::divide, sample.a, sample.b));
+    const std::string ptx = compile(sample.kernel);
+    EXPECT_THAT(ptx, HasSubstr(math == Math::strict ? "mul.rn.f32" : "fma.rn.f32"));
+    EXPECT_THAT(ptx, HasSubstr("div.rn.f32"));
+    EXPECT_THAT(ptx, Not(HasSubstr(".ftz")));
+  }
+}
+
+TEST_F(Compiler, AWideAccessIsOneInstructionWhateverItsLanes) {
+  for (const ScalarType type : {ScalarType::u8, ScalarType::f16, ScalarType::f32, ScalarType::f64}) {
+    Sample sample(type);
+    sample.copy_wide(static_cast<u8>(16 / ir::size_bytes(type)));
+    const std::string ptx = compile(sample.kernel);
+    EXPECT_THAT(ptx, testing::ContainsRegex("ld.global.(v4..32|v2..64)")) << ir::name_of(type);
+    EXPECT_THAT(ptx, testing::ContainsRegex("st.global.(v4..32|v2..64)")) << ir::name_of(type);
+  }
+}
+
+TEST_F(Compiler, OnlyDisjointReadOnlyBuffersAreLoadedNonCoherentlyAndOnlyAfterTheWait) {
+  Sample reads_input(ScalarType::f32);
+  reads_input.keep(reads_input.b);
+  EXPECT_THAT(compile(reads_input.kernel), Not(HasSubstr("ld.global.nc")));
+  const std::string ptx = compile(reads_input.kernel, {Use::replayed, true});
+  ASSERT_THAT(ptx, HasSubstr("ld.global.nc"));
+  EXPECT_LT(ptx.rfind("griddepcontrol.wait"), ptx.find("ld.global.nc"));
+
+  Sample reads_output(ScalarType::f32);
+  reads_output.keep(reads_output.access(Op::load, 1, {reads_output.id}));
+  EXPECT_THAT(compile(reads_output.kernel, {Use::eager, true}), Not(HasSubstr("ld.global.nc")));
+}
+
+TEST_F(Compiler, AKernelsNameIsNeverCode) {
+  Sample sample(ScalarType::u32);
+  for (const auto& [name, entry] : {std::pair{"min", "min_kernel"},
+                                    {"", "k_kernel"},
+                                    {"2d blur", "k2d_blur_kernel"},
+                                    {"a(){}\n#x \xc3\xa9", "a______x____kernel"}}) {
+    sample.kernel.name = name;
+    EXPECT_THAT(compile(sample.kernel), HasSubstr(std::string(".entry ") + entry + "("));
+  }
+}
+
+TEST_F(Compiler, ArgumentsUpToTheLimitCompileAndMoreAreRefused) {
+  Sample sample(ScalarType::u32);
+  sample.keep(sample.a);
+  sample.kernel.parameters.push_back(
+      {Parameter::Kind::scalar, {ScalarType::structure, 1, 8, (kMaxArgumentWords - 4) * 8}});
+  for (const Use use : {Use::eager, Use::replayed}) EXPECT_FALSE(compile(sample.kernel, {use}, 75).empty());
+  sample.kernel.parameters.back().type.size_bytes += 8;
+  EXPECT_TRUE(fails_with(ErrorCode::too_large, {"sample", "4000", "4001"}, [&] { compile(sample.kernel); }));
+}
+
+TEST_F(Compiler, AFailureCarriesTheCompilersWords) {
+  EXPECT_TRUE(fails_with(ErrorCode::compile_failed, {"broken", "nonsense"},
+                         [] { static_cast<void>(for_card(90).compile({"nonsense x;", "broken"})); }));
+}
+
+TEST_F(Compiler, TheCacheTellsTargetsAndOptionsApartAndIsUsed) {
+  std::string folder = testing::TempDir() + "reprise-cubins-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const detail::DiskCache cache(folder, 1 << 20);
+  Source source{"extern \"C\" __global__ void k(float* x) { x[0] = x[1] * x[2] + x[3]; }", "k"};
+  const auto image = for_card(90).compile(source, cache);
+  // A store would put another file in the entry's place, with one link.
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    if (file.path().extension() == ".entry") std::filesystem::create_hard_link(file, folder + "/link");
+  }
+  EXPECT_EQ(for_card(90).compile(source, cache), image);
+  EXPECT_EQ(std::filesystem::hard_link_count(folder + "/link"), 2);
+  EXPECT_NE(for_card(80).compile(source, cache), image);
+  source.may_contract = false;
+  EXPECT_NE(for_card(90).compile(source, cache), image);
+  std::filesystem::remove_all(folder);
+}
+
+TEST_F(Compiler, OneThatTheDriverOrTheCardCannotUseIsRefusedWithTheReason) {
+  const std::vector<std::string> libraries = Nvrtc::candidates();
+  EXPECT_TRUE(
+      fails_with(ErrorCode::unsupported, {"newer than the driver's 11.8"}, [&] { Nvrtc::find(libraries, 11080, 90); }));
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"sm_30"}, [&] { Nvrtc::find(libraries, kNewestDriver, 30); }));
+}
+
+}  // namespace
+}  // namespace reprise::cuda
