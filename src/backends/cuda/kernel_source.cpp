@@ -7,6 +7,7 @@
 #include "backends/cuda/prelude.hpp"
 #include "backends/cuda/statements.hpp"
 #include "base/errors.hpp"
+#include "ir/op_classes.hpp"
 #include "ir/passes/widen_halves.hpp"
 
 namespace reprise::cuda {
@@ -47,12 +48,17 @@ constexpr std::string_view kReplayedCounts =
 
 constexpr std::string_view kEntry = R"(
 extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_constant__ Launch launch) {{
+  EarlierLaunches earlier(launch.zero);
 {counts}  Arguments arguments;
-{words}  follow_earlier_launches(launch.zero);
-  if (count_address != 0) counts.x = min(counts.x, u64(at<u32>(global(count_address))));
+{words}  if (count_address != 0) {{
+    earlier.wait();
+    counts.x = min(counts.x, u64(at<u32>(global(count_address))));
+  }}
   const Triple groups = launch.counts_groups ? counts : Triple{{(counts.x + kSizeX - 1) / kSizeX,
       (counts.y + kSizeY - 1) / kSizeY, (counts.z + kSizeZ - 1) / kSizeZ}};
   const u64 total = groups.x * groups.y * groups.z;
+  // Later launches wait only for this one, so it must not end before the earlier ones.
+  if (total == 0) earlier.wait();
 #pragma unroll 1
   for (u64 index = blockIdx.x; index < total; index += gridDim.x) {{
     Triple group = {{index, 0, 0}};
@@ -62,7 +68,7 @@ extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_con
       group.y = row - group.z * groups.y;
       group.x = index - row * groups.x;
     }}
-    {condition}invocation(arguments, group, groups{buffers});
+    {condition}invocation(earlier, arguments, group, groups{buffers});
 {between_groups}  }}
 {epilogue}}}
 )";
@@ -85,12 +91,11 @@ struct Usage {
     for (const ir::Memory& memory : kernel.memories) is_fixed.push_back(disjoint && memory.space == ir::Space::buffer);
     ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
       const Op op = instruction.op;
-      if (op >= Op::load && op <= Op::atomic_load) {
+      if (ir::is_access(op)) {
         is_used[instruction.target] = true;
         if (op != Op::load) is_fixed[instruction.target] = false;
       }
-      needs_whole_groups |= op == Op::barrier || op == Op::group_any;
-      needs_whole_groups |= op >= Op::subgroup_reduce && op <= Op::subgroup_ballot;
+      needs_whole_groups |= ir::is_group_operation(op) || ir::is_subgroup_operation(op);
     });
   }
 
@@ -177,9 +182,10 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   if (memories.arrays.find("shared_memory") != std::string::npos) {
     code += "extern __shared__ __align__(16) u8 shared_memory[];\n";
   }
-  code +=
-      fmt::format("\nINLINE void invocation(const Arguments& arguments, Triple group, Triple groups{}) {{\n{}{}}}\n",
-                  memories.parameters, memories.arrays, statements.text);
+  code += fmt::format(
+      "\nINLINE void invocation(EarlierLaunches& earlier, const Arguments& arguments, Triple group, Triple groups{}) "
+      "{{\n{}{}}}\n",
+      memories.parameters, memories.arrays, statements.text);
   code += fmt::format(
       kEntry, fmt::arg("name", name), fmt::arg("counts", is_eager ? kEagerCounts : kReplayedCounts),
       fmt::arg("words", words), fmt::arg("condition", usage.needs_whole_groups ? "" : in_range_condition(size)),

@@ -46,17 +46,22 @@ template <class T> INLINE T& at(u8* bytes) { return reinterpret_cast<Cell<T>*>(b
 // A non-coherent load, which may be started ahead of earlier stores.
 template <class T> INLINE T read_only(const u8* bytes) { return __ldg(reinterpret_cast<const T*>(bytes)); }
 )"},
-    {"follow_earlier_launches(", R"(
-// Lets the next launch start, and waits until those before this one have ended. `zero` is always 0, but the compiler
-// cannot tell: the loop stops it from moving loads of read-only buffers above the wait.
-INLINE void follow_earlier_launches(u32 zero) {
+    {"EarlierLaunches", R"(
+// A launch may start while those before it still run, and must wait for them before it touches a buffer.
+struct EarlierLaunches {
+  // `zero` is always 0, but the compiler cannot tell: the loop stops it from moving read-only loads above the wait.
+  u32 zero, may_run = 1;
+  INLINE explicit EarlierLaunches(u32 hidden_zero) : zero(hidden_zero) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
-  do {
-    asm volatile("griddepcontrol.wait;" : "+r"(zero) :: "memory");
-  } while (zero != 0);
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
-}
+  }
+  INLINE void wait() {
+#if __CUDA_ARCH__ >= 900
+    for (; may_run != 0; may_run = zero) asm volatile("griddepcontrol.wait;" : "+r"(zero) :: "memory");
+#endif
+  }
+};
 )"},
     {"local_id(", R"(
 // Blocks are flat, since the driver allows only 64 threads on the third axis.

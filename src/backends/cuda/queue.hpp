@@ -14,7 +14,7 @@ class Queue {
   /// `point` is 8 bytes of host memory that outlive the queue.
   Queue(const Context& context, const ServiceKernels& services, detail::Place point, bool overlaps_launches);
 
-  /// The kernel calls `follow_earlier_launches` before it touches memory.
+  /// The kernel waits for `EarlierLaunches` before it touches memory.
   void launch(const Dispatch& dispatch, void* parameter);
   void launch(GraphExecHandle graph);
   void copy(detail::Place from, detail::Place to, u64 size_bytes);

@@ -22,7 +22,7 @@ template <class Word> INLINE void copy_as(const Copy& copy) {
 }
 
 extern "C" __global__ void reprise_copy(const Copy copy) {
-  follow_earlier_launches(0);
+  EarlierLaunches(0).wait();
   const u64 misalignment = copy.from | copy.to | copy.size_bytes;
   if (misalignment % 8 == 0) copy_as<u64>(copy);
   else if (misalignment % 4 == 0) copy_as<u32>(copy);

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "backends/cuda/expressions.hpp"
+#include "ir/op_classes.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -59,7 +60,12 @@ class StatementWriter {
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
-    for (const Instruction& instruction : kernel_.body) write(instruction);
+    // The later the wait, the more is done while the launch before this one is still running.
+    const auto first_to_wait =
+        std::ranges::find_if(kernel_.body, [&](const Instruction& it) { return needs_wait(it); });
+    for (const Instruction& instruction : std::span(kernel_.body.begin(), first_to_wait)) write(instruction);
+    line("earlier.wait();");
+    for (const Instruction& instruction : std::span(first_to_wait, kernel_.body.end())) write(instruction);
     return {std::move(text_), std::move(words_)};
   }
 
@@ -67,6 +73,16 @@ class StatementWriter {
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Arguments>(arguments)...)) += '\n';
+  }
+
+  [[nodiscard]] bool needs_wait(const Instruction& outer) const {
+    bool needs = false;
+    const std::span alone(&outer, 1);
+    ir::walk(alone, [&](const Instruction& inner) {
+      needs |= inner.op == Op::return_ ||
+               (ir::is_access(inner.op) && kernel_.memories[inner.target].space == ir::Space::buffer);
+    });
+    return needs;
   }
 
   void nested(const ir::Block& block) {
@@ -211,7 +227,7 @@ class StatementWriter {
     std::vector<std::string> names(instruction.operands.size());
     std::ranges::transform(instruction.operands, names.begin(), value_name);
     const std::span<const std::string> operands(names);
-    if (instruction.op >= Op::atomic_add && instruction.op <= Op::atomic_load) {
+    if (ir::is_atomic(instruction.op)) {
       const ir::Space space = kernel_.memories[instruction.target].space;
       return define(instruction,
                     guarded(instruction, name_of(instruction.type),

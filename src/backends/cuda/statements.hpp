@@ -12,8 +12,8 @@ namespace reprise::cuda {
 /// The name of the byte pointer to memory `index`.
 std::string memory_name(const ir::Kernel& kernel, u32 index);
 
-/// The body of one invocation. It can use each `memory_name`, `arguments.wordN`, and `group` and `groups`, which have a
-/// number for each axis.
+/// The body of one invocation. It can use each `memory_name`, `arguments.wordN`, `earlier`, and `group` and `groups`,
+/// which have a number for each axis.
 struct Statements {
   std::string text;
   /// The argument words that it uses.
