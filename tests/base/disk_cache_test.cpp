@@ -9,6 +9,8 @@
 #include <fstream>
 #include <functional>
 
+#include "support/scratch_folder.hpp"
+
 namespace reprise::detail {
 namespace {
 
@@ -35,13 +37,6 @@ bool succeeds(pid_t child) {
 
 class DiskCacheTest : public testing::Test {
  protected:
-  void SetUp() override {
-    std::string name = (fs::temp_directory_path() / "reprise-cache-XXXXXX").string();
-    ASSERT_NE(mkdtemp(name.data()), nullptr);
-    folder = name;
-  }
-  void TearDown() override { fs::remove_all(folder); }
-
   [[nodiscard]] std::vector<fs::path> entries() const {
     std::vector<fs::path> paths;
     for (const auto& file : fs::directory_iterator(folder)) {
@@ -58,7 +53,8 @@ class DiskCacheTest : public testing::Test {
     fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(1));
   }
 
-  fs::path folder;
+  test::ScratchFolder scratch;
+  fs::path folder = scratch.path();
 };
 
 TEST_F(DiskCacheTest, AnEntryIsFoundByItsKeyAlone) {

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "backends/cuda/expressions.hpp"
+#include "backends/cuda/names.hpp"
 #include "ir/op_classes.hpp"
 
 namespace reprise::cuda {
@@ -53,20 +54,35 @@ struct WideLayout {
 
 class StatementWriter {
  public:
-  StatementWriter(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target)
-      : kernel_(kernel), is_fixed_(is_fixed), target_(target), constants_(kernel.value_types.size()) {}
+  StatementWriter(const ir::Kernel& kernel, detail::Variant variant, Architecture target)
+      : kernel_(kernel),
+        use_(variant.use),
+        target_(target),
+        names_(kernel, variant),
+        constants_(kernel.value_types.size()) {}
 
   Statements run() && {
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
     // The later the wait, the more is done while the launch before this one is still running.
-    const auto first_to_wait =
-        std::ranges::find_if(kernel_.body, [&](const Instruction& it) { return needs_wait(it); });
-    for (const Instruction& instruction : std::span(kernel_.body.begin(), first_to_wait)) write(instruction);
+    const ir::Block& body = kernel_.body;
+    const auto first_to_wait = std::ranges::find_if(body, [&](const Instruction& it) { return needs_wait(it); });
+    for (const Instruction& instruction : std::span(body.begin(), first_to_wait)) write(instruction);
     line("earlier.wait();");
-    for (const Instruction& instruction : std::span(first_to_wait, kernel_.body.end())) write(instruction);
-    return {std::move(text_), std::move(words_)};
+
+    // A last branch is mostly the report of a fault. Words that only it uses are fetched there, to spare registers.
+    const bool defers_last = use_ == detail::Use::replayed && body.end() - first_to_wait > 1 &&
+                             body.back().op == Op::if_ && body.back().blocks[1].empty();
+    for (const Instruction& instruction : std::span(first_to_wait, body.end() - (defers_last ? 1 : 0)))
+      write(instruction);
+    std::string arguments = names_.take_arguments(1);
+    if (defers_last) {
+      const std::size_t start = text_.size();
+      write(body.back());
+      text_.insert(text_.find('\n', start) + 1, names_.take_arguments(depth_ + 1));
+    }
+    return {std::move(arguments), names_.arrays(depth_) + text_, names_.shared_bytes()};
   }
 
  private:
@@ -99,15 +115,15 @@ class StatementWriter {
     return access.guard == ir::kNoValue ? value : fmt::format("{} ? {} : {}()", value_name(access.guard), value, type);
   }
 
-  [[nodiscard]] std::string place(const Instruction& access) const {
-    std::string text = fmt::format("{} + {} * {}ull", memory_name(kernel_, access.target),
-                                   value_name(access.operands[0]), kernel_.memories[access.target].element.size_bytes);
+  std::string place(const Instruction& access) {
+    std::string text = fmt::format("{} + {} * {}ull", names_.memory(access.target), value_name(access.operands[0]),
+                                   kernel_.memories[access.target].element.size_bytes);
     return access.offset_bytes == 0 ? text : fmt::format("{} + {}", text, access.offset_bytes);
   }
 
-  [[nodiscard]] std::string read(const Instruction& access, std::string_view type) const {
+  std::string read(const Instruction& access, std::string_view type) {
     return guarded(access, type,
-                   fmt::format("{}<{}>({})", is_fixed_[access.target] ? "read_only" : "at", type, place(access)));
+                   fmt::format("{}<{}>({})", names_.is_fixed(access.target) ? "read_only" : "at", type, place(access)));
   }
 
   void load(const Instruction& access) {
@@ -138,15 +154,9 @@ class StatementWriter {
          words, layout.word_count == 1 ? ')' : '}');
   }
 
-  std::string word(u32 parameter, u32 offset) {
-    const u32 index = ir::first_word(kernel_, parameter) + offset;
-    words_.insert(index);
-    return fmt::format("arguments.word{}", index);
-  }
-
   std::string argument(const Instruction& instruction) {
     const u32 shift = instruction.offset_bytes % 8 * 8;
-    return from_bits(instruction.type, word(instruction.target, instruction.offset_bytes / 8) +
+    return from_bits(instruction.type, names_.word(instruction.target, instruction.offset_bytes / 8) +
                                            (shift == 0 ? "" : fmt::format(" >> {}", shift)));
   }
 
@@ -155,7 +165,7 @@ class StatementWriter {
     const bool is_size = instruction.op == Op::memory_size;
     // Arrays are aligned as strictly as any access can ask.
     if (memory.space != ir::Space::buffer) return fmt::format("{}", is_size ? memory.count : 0);
-    return word(memory.parameter, is_size ? 1 : 0);
+    return names_.word(memory.parameter, is_size ? 1 : 0);
   }
 
   [[nodiscard]] std::string id(const Instruction& instruction) const {
@@ -224,9 +234,9 @@ class StatementWriter {
   }
 
   void write(const Instruction& instruction) {
-    std::vector<std::string> names(instruction.operands.size());
-    std::ranges::transform(instruction.operands, names.begin(), value_name);
-    const std::span<const std::string> operands(names);
+    std::vector<std::string> texts(instruction.operands.size());
+    std::ranges::transform(instruction.operands, texts.begin(), value_name);
+    const std::span<const std::string> operands(texts);
     if (ir::is_atomic(instruction.op)) {
       const ir::Space space = kernel_.memories[instruction.target].space;
       return define(instruction,
@@ -271,27 +281,21 @@ class StatementWriter {
   }
 
   const ir::Kernel& kernel_;
-  const std::vector<bool>& is_fixed_;
+  detail::Use use_;
   Architecture target_;
+  Names names_;
   std::vector<std::optional<u64>> constants_;
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
   std::vector<std::string> continue_labels_;
   u32 label_count_ = 0;
-  std::size_t depth_ = 1;
+  std::size_t depth_ = 2;
   std::string text_;
-  std::set<u32> words_;
 };
 
 }  // namespace
 
-std::string memory_name(const ir::Kernel& kernel, u32 index) {
-  const ir::Memory& memory = kernel.memories[index];
-  if (memory.space == ir::Space::buffer) return fmt::format("buffer{}", memory.parameter);
-  return fmt::format("{}{}", memory.space == ir::Space::shared ? "shared" : "local", index);
-}
-
-Statements statements_of(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target) {
-  return StatementWriter(kernel, is_fixed, target).run();
+Statements statements_of(const ir::Kernel& kernel, detail::Variant variant, Architecture target) {
+  return StatementWriter(kernel, variant, target).run();
 }
 
 }  // namespace reprise::cuda

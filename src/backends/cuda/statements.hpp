@@ -1,26 +1,23 @@
 #pragma once
 
-#include <set>
 #include <string>
-#include <vector>
 
 #include "backends/cuda/nvrtc.hpp"
 #include "ir/kernel.hpp"
+#include "runtime/backend.hpp"
 
 namespace reprise::cuda {
 
-/// The name of the byte pointer to memory `index`.
-std::string memory_name(const ir::Kernel& kernel, u32 index);
-
-/// The body of one invocation. It can use each `memory_name`, `arguments.wordN`, `earlier`, and `group` and `groups`,
-/// which have a number for each axis.
+/// A kernel's own code. It can use `launch`, `earlier` and, unless it is eager, `table`.
 struct Statements {
-  std::string text;
-  /// The argument words that it uses.
-  std::set<u32> words;
+  /// Fetches arguments, once for all of a thread's invocations.
+  std::string arguments;
+  /// One invocation, which can also use `group` and `groups`, with a number for each axis, and `shared_memory`.
+  std::string invocation;
+  u32 shared_bytes = 0;
 };
 
-/// `is_fixed` says of each memory whether it is a buffer that nothing changes while the kernel runs.
-Statements statements_of(const ir::Kernel& kernel, const std::vector<bool>& is_fixed, Architecture target);
+/// `kernel` has had its halves widened.
+Statements statements_of(const ir::Kernel& kernel, detail::Variant variant, Architecture target);
 
 }  // namespace reprise::cuda

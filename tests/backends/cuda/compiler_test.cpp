@@ -2,12 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-
 #include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/service_kernels.hpp"
 #include "ir/builder.hpp"
 #include "support/device_test.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -265,8 +264,8 @@ TEST_F(Compiler, AFailureCarriesTheCompilersWords) {
 }
 
 TEST_F(Compiler, TheCacheTellsTargetsAndOptionsApartAndIsUsed) {
-  std::string folder = testing::TempDir() + "reprise-cubins-XXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const test::ScratchFolder scratch;
+  const std::string& folder = scratch.path();
   const detail::DiskCache cache(folder, 1 << 20);
   Source source{"extern \"C\" __global__ void k(float* x) { x[0] = x[1] * x[2] + x[3]; }", "k"};
   const auto image = for_card(90).compile(source, cache);
@@ -279,7 +278,6 @@ TEST_F(Compiler, TheCacheTellsTargetsAndOptionsApartAndIsUsed) {
   EXPECT_NE(for_card(80).compile(source, cache), image);
   source.may_contract = false;
   EXPECT_NE(for_card(90).compile(source, cache), image);
-  std::filesystem::remove_all(folder);
 }
 
 TEST_F(Compiler, OneThatTheDriverOrTheCardCannotUseIsRefusedWithTheReason) {

@@ -7,6 +7,7 @@
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "support/device_test.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -60,8 +61,8 @@ TEST(Discovery, AMissingCompilerComesWithThePackageThatSuitsTheDriver) {
 }
 
 TEST(Discovery, TheCompilerIsSoughtInToolkitsAndWheelsUnlessOneIsChosen) {
-  std::string folder = testing::TempDir() + "reprise-[nvrtc]-XXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const test::ScratchFolder scratch;
+  const std::string folder = scratch.path() + "/[not] a pattern";
   const std::vector<std::string> files{folder + "/lib64/libnvrtc.so.12",
                                        folder + "/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12",
                                        folder + "/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13"};
@@ -77,7 +78,6 @@ TEST(Discovery, TheCompilerIsSoughtInToolkitsAndWheelsUnlessOneIsChosen) {
     const ScopedVariable chosen("REPRISE_NVRTC", choice);
     EXPECT_THAT(Nvrtc::candidates(), testing::ElementsAre(files[0]));
   }
-  fs::remove_all(folder);
 }
 
 }  // namespace
