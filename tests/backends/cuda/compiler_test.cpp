@@ -225,16 +225,15 @@ TEST_F(Compiler, AWideAccessIsOneInstructionWhateverItsLanes) {
 }
 
 TEST_F(Compiler, OnlyDisjointReadOnlyBuffersAreLoadedNonCoherentlyAndOnlyAfterTheWait) {
-  Sample reads_input(ScalarType::f32);
-  reads_input.keep(reads_input.b);
-  EXPECT_THAT(compile(reads_input.kernel), Not(HasSubstr("ld.global.nc")));
-  const std::string ptx = compile(reads_input.kernel, {Use::replayed, true});
+  Sample sample(ScalarType::f32);
+  sample.keep(sample.b);
+  EXPECT_THAT(compile(sample.kernel), Not(HasSubstr("ld.global.nc")));
+  const std::string ptx = compile(sample.kernel, {Use::replayed, true});
   ASSERT_THAT(ptx, HasSubstr("ld.global.nc"));
   EXPECT_LT(ptx.rfind("griddepcontrol.wait"), ptx.find("ld.global.nc"));
 
-  Sample reads_output(ScalarType::f32);
-  reads_output.keep(reads_output.access(Op::load, 1, {reads_output.id}));
-  EXPECT_THAT(compile(reads_output.kernel, {Use::eager, true}), Not(HasSubstr("ld.global.nc")));
+  sample.build.statement({.op = Op::store, .type = ScalarType::f32, .target = 0, .operands = {sample.id, sample.b}});
+  EXPECT_THAT(compile(sample.kernel, {Use::eager, true}), Not(HasSubstr("ld.global.nc")));
 }
 
 TEST_F(Compiler, AKernelsNameIsNeverCode) {
