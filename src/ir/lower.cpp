@@ -2,13 +2,38 @@
 
 #include <fmt/core.h>
 
+#include "ir/passes/cheapen_fault_notes.hpp"
 #include "ir/passes/end_loops_on_fault.hpp"
 #include "ir/passes/fault_notes.hpp"
+#include "ir/passes/fold_constants.hpp"
+#include "ir/passes/hoist_bounds_checks.hpp"
 #include "ir/passes/insert_bounds_checks.hpp"
+#include "ir/passes/merge_repeats.hpp"
+#include "ir/passes/narrow_comparisons.hpp"
+#include "ir/passes/prove_conditions.hpp"
+#include "ir/passes/remove_dead_code.hpp"
 #include "ir/printer.hpp"
 
 namespace reprise::ir {
 namespace {
+
+void drop_proved_checks(Kernel& kernel, const FaultNotes& notes) {
+  merge_repeats(kernel, notes);
+  fold_constants(kernel, notes);
+  prove_conditions(kernel);
+  fold_constants(kernel, notes);
+  merge_repeats(kernel, notes);
+  remove_dead_code(kernel);
+}
+
+void cheapen_other_checks(Kernel& kernel, const FaultNotes& notes) {
+  hoist_bounds_checks(kernel, notes);
+  narrow_comparisons(kernel);
+  fold_constants(kernel, notes);
+  cheapen_fault_notes(kernel, notes);
+  merge_repeats(kernel, notes);
+  remove_dead_code(kernel);
+}
 
 std::string name_memory(const Kernel& kernel, u32 index) {
   const Memory& memory = kernel.memories[index];
@@ -42,11 +67,15 @@ std::string describe_deed(const Kernel& kernel, const FaultSite& site, u64 first
 
 }  // namespace
 
-Lowered lower(const Kernel& kernel, [[maybe_unused]] const LoweringOptions& options) {
+Lowered lower(const Kernel& kernel, const LoweringOptions& options) {
   Lowered lowered{kernel, {}};
   FaultNotes notes(lowered.kernel);
   insert_bounds_checks(lowered.kernel, notes);
-  end_loops_on_fault(lowered.kernel, notes);
+  // Drivers optimise well enough what has no checks.
+  const bool optimise = options.optimise && notes.any_is_left();
+  if (optimise) drop_proved_checks(lowered.kernel, notes);
+  end_loops_on_fault(lowered.kernel, notes, options);
+  if (optimise) cheapen_other_checks(lowered.kernel, notes);
   lowered.sites = notes.report();
   return lowered;
 }

@@ -3,7 +3,6 @@
 #include <reprise/error.hpp>
 
 #include <bit>
-#include <set>
 
 #include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
@@ -34,6 +33,7 @@ void FaultNotes::note(Builder& builder, ValueId failed, FaultSite site, ValueId 
   if (sites_.empty()) code_ = builder.new_variable(kU32);
   sites_.push_back(site);
   const bool gives_size = second == kNoValue && site.memory < memory_count_;
+  if (gives_size) measured_.insert(site.memory);
   const u64 code = (u64{sites_.size()} << source_bits()) | (gives_size ? site.memory + 1 : 0);
   if (code != truncate(code, kU32)) {
     throw Error(ErrorCode::too_large,
@@ -62,6 +62,11 @@ bool FaultNotes::is_note(const Instruction& instruction) const {
   return last.op == Op::variable_store && last.target == code_;
 }
 
+bool FaultNotes::any_is_left() const {
+  return contains(kernel_->body,
+                  [&](const Instruction& store) { return store.op == Op::variable_store && store.target == code_; });
+}
+
 ValueId FaultNotes::has_faulted(Builder& builder) const {
   const ValueId code = builder.load_variable(code_);
   return builder.compare(Op::not_equal, code, builder.constant(kU32, 0));
@@ -82,10 +87,6 @@ void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket
     builder.statement(
         {.op = Op::store, .type = kU64, .target = report, .operands = {builder.constant(kU32, word), value}});
   };
-  std::set<u32> memories;
-  for (const FaultSite& site : sites_) {
-    if (site.memory < memory_count_) memories.insert(site.memory);
-  }
 
   builder.if_(has_faulted(builder), [&] {
     const ValueId whole_ticket = builder.define({.op = Op::argument, .type = kU64, .target = ticket});
@@ -98,7 +99,7 @@ void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket
       const ValueId code = builder.load_variable(code_);
       const ValueId source = with_constant(Op::bit_and, code, (u64{1} << source_bits()) - 1);
       ValueId second = load(second_);
-      for (const u32 memory : memories) {
+      for (const u32 memory : measured_) {
         const ValueId size = builder.define({.op = Op::memory_size, .type = kU64, .target = memory});
         second = builder.select(builder.compare(Op::equal, source, builder.constant(kU32, memory + 1)), size, second);
       }
@@ -111,9 +112,8 @@ void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket
 }
 
 std::vector<FaultSite> FaultNotes::report() {
+  if (!any_is_left()) return {};
   Kernel& kernel = *kernel_;
-  const auto notes = [&](const Instruction& store) { return store.op == Op::variable_store && store.target == code_; };
-  if (!contains(kernel.body, notes)) return {};
   const u32 claim = add_buffer(kernel, kU32);
   const u32 report = add_buffer(kernel, kU64);
   const u32 ticket = add_parameter(kernel, Parameter::Kind::scalar, kU64);

@@ -3,6 +3,7 @@
 // How any pass raises a fault: an invocation notes its first in variables, and reports it as it ends.
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "ir/builder.hpp"
@@ -20,8 +21,14 @@ class FaultNotes {
 
   /// Whether `instruction` is what `note` emitted: an `if_` that holds only the noting.
   [[nodiscard]] bool is_note(const Instruction& instruction) const;
+  /// Whether the kernel holds a note, which passes may have removed.
+  [[nodiscard]] bool any_is_left() const;
   /// Emits a bool: whether this invocation has noted a fault.
   ValueId has_faulted(Builder& builder) const;
+  /// Whether `instruction` is the first of those that `has_faulted` emits.
+  [[nodiscard]] bool is_asking(const Instruction& instruction) const {
+    return instruction.op == Op::variable_load && instruction.target == code_;
+  }
 
   /// Adds the hidden parameters and the reports, and gives the sites; or does neither, if no note is left in the
   /// kernel. Call it once, after the last `note`.
@@ -42,6 +49,8 @@ class FaultNotes {
   u32 code_ = ~0U;
   Word first_;
   Word second_;
+  /// The memories whose size a report may give.
+  std::set<u32> measured_;
 };
 
 }  // namespace reprise::ir

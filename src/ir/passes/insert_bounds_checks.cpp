@@ -17,11 +17,7 @@ ValueId is_in_range(Builder& builder, u32 memory, ValueId index, u32 count) {
     const ValueId further = builder.constant(kU64, count - 1);
     limit = builder.binary(Op::subtract, builder.binary(Op::max, limit, further), further);
   }
-  if (builder.type_of(index) == kU64) return builder.compare(Op::less, index, limit);
-  // The second test is the same for every access, which leaves one 32-bit comparison for each. Unlike a clamped size,
-  // it lets the last u32 index into a buffer of 2^32 elements.
-  const ValueId is_under = builder.compare(Op::less, index, builder.cast(kU32, limit));
-  return builder.binary(Op::bit_or, is_under, builder.compare(Op::less, builder.constant(kU64, ~u32{0}), limit));
+  return builder.compare(Op::less, builder.cast(kU64, index), limit);
 }
 
 ValueId is_aligned(Builder& builder, const Instruction& access, u32 alignment_bytes) {
