@@ -1,0 +1,16 @@
+#include "devices/backend_list.hpp"
+
+#include "backends/cuda/cuda_backend.hpp"
+#include "backends/reference/reference_backend.hpp"
+
+namespace reprise::detail {
+
+std::span<const BackendEntry> backend_list() {
+  static constexpr BackendEntry kBackends[] = {
+      {"cuda", cuda::discover, cuda::open},
+      {"reference", reference::discover, reference::open},
+  };
+  return kBackends;
+}
+
+}  // namespace reprise::detail

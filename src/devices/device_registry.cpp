@@ -1,0 +1,144 @@
+// Finds and opens devices by name.
+
+#include <fmt/core.h>
+#include <reprise/device.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "base/errors.hpp"
+#include "base/process.hpp"
+#include "devices/backend_list.hpp"
+#include "runtime/device_state.hpp"
+
+namespace reprise {
+namespace {
+
+using detail::BackendEntry;
+
+// The one software device that is never wrong by design, and so the last resort. A driver that imitates a GPU is used
+// only where it is named.
+constexpr std::string_view kLastResort = "reference";
+
+struct Choice {
+  const BackendEntry* backend = nullptr;
+  u32 index = 0;
+
+  friend bool operator==(const Choice&, const Choice&) = default;
+};
+
+class Registry {
+ public:
+  /// Never destroyed, so open devices outlast every global that holds a handle, and exit waits for none of them.
+  static Registry& instance() {
+    static auto* const registry = std::make_unique<Registry>().release();
+    return *registry;
+  }
+
+  Device open(std::string_view name, const char* argument, const DeviceOptions& options) {
+    const std::lock_guard lock(mutex_);
+    const Choice choice = name.empty() ? best() : named(name, argument);
+    std::erase_if(opened_, [](const Opened& entry) {
+      const detail::Scheduler& scheduler = detail::Handles::state(entry.device)->scheduler;
+      return scheduler.is_closed() || scheduler.is_lost();
+    });
+    for (const Opened& entry : opened_) {
+      if (entry.choice == choice && detail::Handles::state(entry.device)->options == options) return entry.device;
+    }
+    return opened_.emplace_back(Opened{choice, detail::make_device(choice.backend->open(choice.index), options)})
+        .device;
+  }
+
+  DeviceList list() {
+    const std::lock_guard lock(mutex_);
+    DeviceList list;
+    for (const BackendEntry& backend : detail::backend_list()) {
+      const detail::Discovery& found = discover(backend);
+      list.devices.insert(list.devices.end(), found.devices.begin(), found.devices.end());
+      if (found.devices.empty()) list.missing.push_back({std::string(backend.name), found.reason, found.remedy});
+    }
+    std::ranges::stable_sort(list.devices, {}, rank);
+    return list;
+  }
+
+ private:
+  struct Opened {
+    Choice choice;
+    Device device;
+  };
+
+  static std::pair<DeviceKind, bool> rank(const DeviceInfo& info) { return {info.kind, info.name != kLastResort}; }
+
+  const detail::Discovery& discover(const BackendEntry& backend) {
+    auto found = discoveries_.find(&backend);
+    if (found == discoveries_.end()) {
+      found = discoveries_.emplace(&backend, backend.discover()).first;
+      detail::watch_process();
+    }
+    return found->second;
+  }
+
+  Choice best() {
+    Choice choice;
+    const DeviceInfo* chosen = nullptr;
+    for (const BackendEntry& backend : detail::backend_list()) {
+      // Nothing outranks it, and asking another driver would only slow the start.
+      if (chosen != nullptr && chosen->kind == DeviceKind::discrete_gpu) break;
+      const std::vector<DeviceInfo>& devices = discover(backend).devices;
+      for (u32 index = 0; index < devices.size(); ++index) {
+        if (chosen != nullptr && rank(devices[index]) >= rank(*chosen)) continue;
+        chosen = &devices[index];
+        choice = {&backend, index};
+      }
+    }
+    return choice;
+  }
+
+  Choice named(std::string_view name, const char* argument) {
+    const std::size_t colon = name.find(':');
+    const auto backends = detail::backend_list();
+    const auto backend = std::ranges::find(backends, name.substr(0, colon), &BackendEntry::name);
+    const std::string_view digits = colon == std::string_view::npos ? "0" : name.substr(colon + 1);
+    u32 index = 0;
+    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), index);
+    if (backend == backends.end() || parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size()) {
+      std::string known;
+      for (const BackendEntry& entry : backends) known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
+      throw detail::bad_argument("open", argument, "one of " + known + ", with an optional :N",
+                                 fmt::format("\"{}\"", name));
+    }
+    const detail::Discovery& found = discover(*backend);
+    if (found.devices.empty()) {
+      throw Error(ErrorCode::unsupported, fmt::format("open: there is no {} device: {}\n  to get one: {}",
+                                                      backend->name, found.reason, found.remedy));
+    }
+    if (index >= found.devices.size()) {
+      throw detail::bad_argument(
+          "open", argument, fmt::format("at most {}:{}", backend->name, found.devices.size() - 1), std::string(name));
+    }
+    return {&*backend, index};
+  }
+
+  std::mutex mutex_;
+  std::map<const BackendEntry*, detail::Discovery> discoveries_;
+  std::vector<Opened> opened_;
+};
+
+}  // namespace
+
+Device Device::open(std::string_view name, const DeviceOptions& options) {
+  detail::refuse_if_forked("open");
+  const char* preferred = name.empty() ? std::getenv("REPRISE_DEVICE") : nullptr;
+  return preferred != nullptr ? Registry::instance().open(preferred, "REPRISE_DEVICE", options)
+                              : Registry::instance().open(name, "name", options);
+}
+
+DeviceList Device::list() {
+  detail::refuse_if_forked("list");
+  return Registry::instance().list();
+}
+
+}  // namespace reprise

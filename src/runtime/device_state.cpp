@@ -1,0 +1,126 @@
+#include "runtime/device_state.hpp"
+
+#include <fmt/core.h>
+#include <reprise/stream.hpp>
+
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/numbers.hpp"
+#include "base/process.hpp"
+#include "runtime/stream_state.hpp"
+
+namespace reprise {
+namespace detail {
+namespace {
+
+constexpr u32 kMaxStagingSlots = 1024;
+constexpr u64 kMaxStagingSlotBytes = mebibytes(1024);
+
+// Trivial, so it can still be read by a global's destructor after the thread's other variables have gone.
+thread_local bool thread_streams_are_gone = false;
+
+struct ThreadStreams {
+  ThreadStreams() = default;
+  ThreadStreams(const ThreadStreams&) = delete;
+  ThreadStreams& operator=(const ThreadStreams&) = delete;
+  ~ThreadStreams() { thread_streams_are_gone = true; }
+
+  std::vector<std::shared_ptr<StreamState>> streams;
+};
+
+}  // namespace
+
+DeviceState::DeviceState(std::unique_ptr<Backend> opened, const DeviceOptions& chosen)
+    : backend(std::move(opened)),
+      options(chosen),
+      device_pool(*backend, &scheduler, MemoryKind::device, options.memory_limit_bytes),
+      host_pool(*backend, &scheduler, MemoryKind::host_cached),
+      write_combined_pool(*backend, &scheduler, MemoryKind::host_write_combined),
+      staging(host_pool, options.staging_slots, options.staging_slot_bytes),
+      kernels(*backend),
+      scheduler(*backend) {}
+
+DeviceState::~DeviceState() { scheduler.drain(); }
+
+u64 DeviceState::max_buffer_bytes() const {
+  return backend->info().max_buffer_bytes / MemoryPool::kAlignment * MemoryPool::kAlignment;
+}
+
+std::shared_ptr<Storage> DeviceState::allocate(std::string_view call, u64 size_bytes, QueueIndex queue) {
+  return std::make_shared<Storage>(shared_from_this(), device_pool.allocate(call, size_bytes, queue), size_bytes);
+}
+
+void DeviceState::close() {
+  scheduler.close();
+  auto release = [device = shared_from_this()] {
+    device->scheduler.drain();
+    if (is_exiting()) return;
+    device->staging.close();
+    for (MemoryPool* pool : {&device->device_pool, &device->host_pool, &device->write_combined_pool}) {
+      pool->stop_caching();
+    }
+  };
+  if (scheduler.poll()) {
+    release();
+  } else {
+    std::thread(std::move(release)).detach();
+  }
+}
+
+Device make_device(std::unique_ptr<Backend> backend, const DeviceOptions& options) {
+  if (options.staging_slots == 0 || options.staging_slots > kMaxStagingSlots) {
+    throw bad_argument("open", "staging_slots", fmt::format("from 1 to {}", kMaxStagingSlots),
+                       std::to_string(options.staging_slots));
+  }
+  if (options.staging_slot_bytes == 0 || options.staging_slot_bytes > kMaxStagingSlotBytes) {
+    throw bad_argument("open", "staging_slot_bytes", fmt::format("from 1 to {}", kMaxStagingSlotBytes),
+                       std::to_string(options.staging_slot_bytes));
+  }
+  watch_process();
+  return Handles::make<Device>(share_while_drivers_live(std::make_unique<DeviceState>(std::move(backend), options)));
+}
+
+}  // namespace detail
+
+const DeviceInfo& Device::info() const noexcept { return state_->backend->info(); }
+
+Stream Device::new_stream() const {
+  state_->scheduler.require_usable("new_stream");
+  return detail::Handles::make<Stream>(std::make_shared<detail::StreamState>(state_));
+}
+
+Stream Device::stream() const {
+  state_->scheduler.require_usable("stream");
+  if (detail::thread_streams_are_gone) return new_stream();
+  thread_local detail::ThreadStreams own;
+  for (const auto& stream : own.streams) {
+    if (stream->device == state_) return detail::Handles::make<Stream>(stream);
+  }
+  std::erase_if(own.streams, [](const auto& stream) {
+    return stream->device->scheduler.is_closed() || stream->device->scheduler.is_lost();
+  });
+  return detail::Handles::make<Stream>(own.streams.emplace_back(std::make_shared<detail::StreamState>(state_)));
+}
+
+MemoryStats Device::memory_stats() const {
+  detail::refuse_if_forked("memory_stats");
+  state_->scheduler.poll();
+  const detail::MemoryPool::Stats pool = state_->device_pool.stats();
+  const detail::StagingRing::Stats ring = state_->staging.stats();
+  return {pool.live_bytes, pool.cached_bytes, pool.peak_bytes, ring.slots, ring.borrowed_slots, ring.size_bytes};
+}
+
+void Device::close() const {
+  detail::refuse_if_forked("close");
+  state_->close();
+}
+
+std::string AnyKernel::source(const Device& device) const {
+  detail::DeviceState& target = *detail::Handles::state(device);
+  target.scheduler.require_usable("source");
+  if (state_->error) throw Error(*state_->error);
+  return target.backend->source(target.kernels.find(*this)->lowered());
+}
+
+}  // namespace reprise

@@ -1,0 +1,69 @@
+#include "runtime/kernel_cache.hpp"
+
+#include "base/handles.hpp"
+#include "base/numbers.hpp"
+
+namespace reprise::detail {
+namespace {
+
+// Kernels that nothing refers to are kept until about this many more have been made.
+constexpr std::size_t kSpareKernels = 512;
+
+u64 hash_of_names_and_lines(const ir::Kernel& kernel) {
+  u64 hash = std::hash<std::string>()(kernel.name);
+  for (const std::string& file : kernel.files) hash = mix(hash, std::hash<std::string>()(file));
+  ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
+    hash = mix(hash, (u64{instruction.location.file} << 32U) | instruction.location.line);
+  });
+  return hash;
+}
+
+}  // namespace
+
+std::string command_name(const ir::Kernel& kernel) { return "kernel \"" + kernel.name + "\""; }
+
+DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced)
+    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, backend.lowering())) {}
+
+const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Program>& program = programs_[static_cast<u32>(variant.use)][variant.disjoint ? 1 : 0];
+  if (!program) program = backend_.compile(lowered_.kernel, variant);
+  return program;
+}
+
+Error DeviceKernel::explain(const FaultReport& report) const {
+  if (report.site >= lowered_.sites.size()) return Work::explain(report);
+  return {ErrorCode::kernel_fault, ir::describe_fault(lowered_, report.site, report.first, report.second)};
+}
+
+std::shared_ptr<DeviceKernel> KernelCache::find(const AnyKernel& kernel) {
+  const std::shared_ptr<const KernelState>& state = Handles::state(kernel);
+  std::unique_lock lock(mutex_);
+  if (const auto found = by_handle_.find(state.get()); found != by_handle_.end() && !found->second.state.expired()) {
+    return found->second.kernel;
+  }
+  if (!state->ir.declared_error.empty()) {
+    throw Error(ErrorCode::compile_failed, command_name(state->ir) + " cannot compile: " + state->ir.declared_error);
+  }
+  if (by_handle_.size() >= next_sweep_) sweep();
+  const Identity identity{state->hash, hash_of_names_and_lines(state->ir)};
+  auto twin = by_identity_.find(identity);
+  if (twin == by_identity_.end()) {
+    lock.unlock();
+    auto lowered = std::make_shared<DeviceKernel>(backend_, state->ir);
+    lock.lock();
+    twin = by_identity_.try_emplace(identity, std::move(lowered)).first;
+  }
+  by_handle_[state.get()] = {state, twin->second};
+  return twin->second;
+}
+
+void KernelCache::sweep() {
+  // In this order, a kernel outlasts its last handle by one sweep.
+  std::erase_if(by_identity_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  std::erase_if(by_handle_, [](const auto& entry) { return entry.second.state.expired(); });
+  next_sweep_ = 2 * by_handle_.size() + kSpareKernels;
+}
+
+}  // namespace reprise::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "ir/kernel_state.hpp"
+#include "runtime/work.hpp"
+
+namespace reprise::detail {
+
+/// A kernel lowered for one device, with the programs compiled from it so far.
+class DeviceKernel final : public Work {
+ public:
+  DeviceKernel(Backend& backend, const ir::Kernel& traced);
+
+  /// Compiles at first use. Throws what the back end does.
+  const std::shared_ptr<Program>& program(Variant variant);
+  [[nodiscard]] const ir::Kernel& lowered() const { return lowered_.kernel; }
+
+  [[nodiscard]] bool can_fault() const override { return !lowered_.sites.empty(); }
+  [[nodiscard]] Error explain(const FaultReport& report) const override;
+
+ private:
+  Backend& backend_;
+  const ir::Lowered lowered_;
+  std::mutex mutex_;
+  std::array<std::array<std::shared_ptr<Program>, 2>, 3> programs_;
+};
+
+/// As in `kernel "blur"`.
+std::string command_name(const ir::Kernel& kernel);
+
+/// One device's kernels. A kernel that is traced again finds its programs, and those of dropped kernels go in time.
+class KernelCache {
+ public:
+  explicit KernelCache(Backend& backend) : backend_(backend) {}
+
+  /// `kernel` has no tracing error. Throws `compile_failed` if it declares that it cannot compile.
+  std::shared_ptr<DeviceKernel> find(const AnyKernel& kernel);
+
+ private:
+  struct Handle {
+    std::weak_ptr<const KernelState> state;
+    std::shared_ptr<DeviceKernel> kernel;
+  };
+  // Reports give the name and the lines, which the IR's hash leaves out.
+  using Identity = std::pair<ir::Hash, u64>;
+
+  void sweep();
+
+  Backend& backend_;
+  std::mutex mutex_;
+  std::unordered_map<const KernelState*, Handle> by_handle_;
+  std::map<Identity, std::shared_ptr<DeviceKernel>> by_identity_;
+  std::size_t next_sweep_ = 0;
+};
+
+}  // namespace reprise::detail

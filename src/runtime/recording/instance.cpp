@@ -1,0 +1,160 @@
+#include "runtime/recording/instance.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/recording/loop_control.hpp"
+
+namespace reprise::detail {
+namespace {
+
+Instance::Bound bound_of(Root root, const Instance::Roots& roots) {
+  if (root.kind == Root::Kind::parameter) return roots.parameters[root.index];
+  const Storage& storage = *roots.fixed[root.index];
+  return {&storage, {0, storage.size_bytes}};
+}
+
+ByteRange range_of(const Region& region, u64 root_begin, const Tape::Values& values) {
+  const u64 begin = root_begin + values[region.offset_bytes];
+  return {begin, begin + values[region.size_bytes]};
+}
+
+bool shares_an_allocation(const Instance::Roots& roots) {
+  std::vector<const Storage*> given;
+  for (const Instance::Bound& parameter : roots.parameters) {
+    if (parameter.storage != nullptr) given.push_back(parameter.storage);
+  }
+  std::ranges::sort(given);
+  return std::ranges::adjacent_find(given) != given.end() || std::ranges::any_of(roots.fixed, [&](const auto& fixed) {
+           return std::ranges::binary_search(given, fixed.get());
+         });
+}
+
+}  // namespace
+
+Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
+                   Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed)
+    : Work("replay"), tape_(parameters), signature_(signature_of(commands)) {
+  Steps steps(commands, tape_);
+  const Arena arena = plan_arena(steps, tape_);
+  has_arena_ = !steps.temporaries.empty();
+  arena_bytes_ = arena.size_bytes;
+  plan_ = build_plan(device, steps, arena, tape_, aliasing);
+  summarise(steps, parameters);
+  tape_.seal();
+  if (!steps.list.empty()) executable_ = device.backend->instantiate(plan_.plan);
+  fixed = std::move(steps.fixed);
+}
+
+void Instance::summarise(const Steps& steps, std::span<const Parameter> parameters) {
+  const auto is_whole_parameter = [&](const Region& region) {
+    if (region.root.kind != Root::Kind::parameter) return false;
+    const Node element_bytes = tape_.constant(parameters[region.root.index].type.size_bytes);
+    return region.size_bytes ==
+           tape_.binary(ScalarOp::multiply, tape_.size_of_parameter(region.root.index), element_bytes);
+  };
+  std::set<RegionUse> seen;
+  std::set<Root> sliced;
+  for (const Step& step : steps.list) {
+    for (const RegionUse& use : step.uses) {
+      const Region& region = use.region;
+      if (region.root.kind == Root::Kind::temporary || !seen.insert(use).second) continue;
+      footprint_.push_back(use);
+      const bool is_sure =
+          region.offset_bytes.is_constant && (region.size_bytes.is_constant || is_whole_parameter(region));
+      if (is_write(use.mode) && !is_sure) sliced.insert(region.root);
+    }
+  }
+  sliced_outputs_.assign(sliced.begin(), sliced.end());
+  separations_ = steps.separations;
+}
+
+Error Instance::explain(const FaultReport& report) const {
+  if (report.site == kNotConvergedSite) {
+    return {
+        ErrorCode::not_converged,
+        fmt::format("repeat_while: the flag was still set after max_turns ({}); raise that, or pass rp::AtCap::stop",
+                    report.first),
+        "max_turns", "enough turns to clear the flag", std::to_string(report.first)};
+  }
+  return report.launch < plan_.kernels.size() ? plan_.kernels[report.launch]->explain(report) : Work::explain(report);
+}
+
+std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& roots, bool will_run) const {
+  const Signature unsliced = ~signature_;
+  std::vector<Access> accesses;
+  accesses.reserve(sliced_outputs_.size() + footprint_.size() + 1);
+  for (const Root root : will_run ? std::span(sliced_outputs_) : std::span<const Root>()) {
+    const Bound bound = bound_of(root, roots);
+    accesses.push_back({bound.storage->contents, bound.range, AccessMode::retraction, 0, unsliced});
+  }
+  for (const RegionUse& use : footprint_) {
+    const Bound bound = bound_of(use.region.root, roots);
+    if (bound.storage == nullptr || (values.has(use.is_active) && values[use.is_active] == 0)) continue;
+    if (!values.has(use.region.offset_bytes) || !values.has(use.region.size_bytes)) {
+      if (is_write(use.mode)) {
+        accesses.push_back({bound.storage->contents, bound.range, AccessMode::uncertain_write, 0, unsliced});
+      }
+      continue;
+    }
+    ByteRange range = range_of(use.region, bound.range.begin, values);
+    range.end = std::min(range.end, bound.range.end);
+    if (range.empty()) continue;
+    const u64 covered_bytes = values.has(use.covered_bytes) ? values[use.covered_bytes] : range.size();
+    accesses.push_back({bound.storage->contents, range, use.mode, std::min(covered_bytes, range.size()), signature_});
+  }
+  return accesses;
+}
+
+bool Instance::writes_parameter(u32 index) const {
+  return std::ranges::any_of(footprint_, [&](const RegionUse& use) {
+    return is_write(use.mode) && use.region.root == Root{Root::Kind::parameter, index};
+  });
+}
+
+bool Instance::has_aliases(const Tape::Values& values, const Roots& roots) const {
+  if (!shares_an_allocation(roots)) return false;
+  for (const RegionUse& given : footprint_) {
+    if (given.region.root.kind != Root::Kind::parameter) continue;
+    const Bound first = bound_of(given.region.root, roots);
+    const ByteRange range = range_of(given.region, first.range.begin, values);
+    for (const RegionUse& other : footprint_) {
+      if (other.region.root == given.region.root || !(is_write(given.mode) || is_write(other.mode))) continue;
+      const Bound second = bound_of(other.region.root, roots);
+      if (second.storage == first.storage && range.overlaps(range_of(other.region, second.range.begin, values))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void Instance::check_separations(const Tape::Values& values, const Roots& roots) const {
+  const auto bound = [&](Root root) { return root.kind == Root::Kind::temporary ? Bound{} : bound_of(root, roots); };
+  for (const auto& [rule, first_region, second_region] : separations_) {
+    const Bound first_root = bound(first_region.root);
+    const Bound second_root = bound(second_region.root);
+    const bool is_one_allocation = first_region.root == second_region.root ||
+                                   (first_root.storage != nullptr && first_root.storage == second_root.storage);
+    const ByteRange first = range_of(first_region, first_root.range.begin, values);
+    const ByteRange second = range_of(second_region, second_root.range.begin, values);
+    if (!is_one_allocation || !first.overlaps(second)) continue;
+    const bool is_allowed =
+        (rule == Separation::copy && first == second) || (rule == Separation::swapped_part && second.contains(first));
+    if (!is_allowed) throw overlap_error(rule);
+  }
+}
+
+void Instance::enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
+                       const FaultSlot& fault_slot) const {
+  if (!executable_) return;
+  const std::array<Address, 4> bases{0, arena, fault_slot.claim, fault_slot.report};
+  std::vector<u64> words;
+  words.reserve(plan_.words.size());
+  for (const ReplayWord& word : plan_.words) words.push_back(bases[static_cast<u32>(word.base)] + values[word.node]);
+  backend.replay(queue, *executable_, words);
+}
+
+}  // namespace reprise::detail

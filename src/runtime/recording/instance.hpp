@@ -1,0 +1,58 @@
+#pragma once
+
+#include "runtime/recording/plan_builder.hpp"
+
+namespace reprise::detail {
+
+/// A recording, planned and instantiated on its device. It holds no buffer, so a replay in flight keeps none alive.
+class Instance final : public Work {
+ public:
+  /// The memory that a root stands for in one replay. `storage` is null for an argument that was not valid.
+  struct Bound {
+    const Storage* storage = nullptr;
+    ByteRange range;
+  };
+  struct Roots {
+    std::vector<Bound> parameters;
+    std::span<const std::shared_ptr<Storage>> fixed;
+  };
+
+  /// Sets `fixed` to the buffers that `Roots::fixed` must be.
+  Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
+           Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed);
+
+  [[nodiscard]] const Tape& tape() const { return tape_; }
+  [[nodiscard]] bool can_fault() const override { return plan_.can_fault; }
+  [[nodiscard]] Error explain(const FaultReport& report) const override;
+
+  /// What a replay does to its arguments and fixed buffers, in order. `will_run` is false if values may be missing.
+  [[nodiscard]] std::vector<Access> accesses(const Tape::Values& values, const Roots& roots, bool will_run) const;
+  /// Whether the replay writes a parameter at all.
+  [[nodiscard]] bool writes_parameter(u32 index) const;
+  /// Whether bytes that the replay writes through one root are used through another.
+  [[nodiscard]] bool has_aliases(const Tape::Values& values, const Roots& roots) const;
+  /// Throws if buffers overlap where a copy or a swap forbids it.
+  void check_separations(const Tape::Values& values, const Roots& roots) const;
+
+  [[nodiscard]] bool has_arena() const { return has_arena_; }
+  [[nodiscard]] u64 arena_bytes(const Tape::Values& values) const { return values[arena_bytes_]; }
+  void enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
+               const FaultSlot& fault_slot) const;
+
+ private:
+  void summarise(const Steps& steps, std::span<const Parameter> parameters);
+
+  Tape tape_;
+  Signature signature_;
+  /// Each distinct use of a parameter or a fixed buffer, where it first happens.
+  std::vector<RegionUse> footprint_;
+  /// Roots written through slices whose bounds a replay works out, and could fail to.
+  std::vector<Root> sliced_outputs_;
+  std::vector<RegionSeparation> separations_;
+  bool has_arena_ = false;
+  Node arena_bytes_;
+  BuiltPlan plan_;
+  std::unique_ptr<Executable> executable_;
+};
+
+}  // namespace reprise::detail

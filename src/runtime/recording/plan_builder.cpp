@@ -1,0 +1,253 @@
+#include "runtime/recording/plan_builder.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "runtime/recording/dependencies.hpp"
+#include "runtime/recording/loop_control.hpp"
+
+namespace reprise::detail {
+namespace {
+
+using Base = ReplayWord::Base;
+
+// Constants follow the replay's words in the table, so until those are counted a constant's slot has this bit.
+constexpr Slot kConstantBit = Slot{1} << 31U;
+constexpr u64 kUnbounded = std::numeric_limits<u64>::max();
+
+/// A loop that swaps buffers. Its body takes their addresses from words that its control kernel rewrites.
+struct SwappingLoop {
+  SwappingLoop* outer;
+  std::set<Root> roots = {};
+  /// The word that the body reads, and the one that it starts from.
+  std::map<std::pair<Root, Node>, std::pair<Slot, Slot>> addresses = {};
+};
+
+class PlanBuilder {
+ public:
+  PlanBuilder(DeviceState& device, Steps& steps, const Arena& arena, Tape& tape, Aliasing aliasing)
+      : device_(device), steps_(steps), arena_(arena), tape_(tape), aliasing_(aliasing) {}
+
+  BuiltPlan build() && {
+    Plan& plan = *built_.plan;
+    plan.table_address = fresh_constant(0);
+    table_size_ = fresh_constant(0);
+    plan.steps = build_list(steps_.list, nullptr);
+    plan.replay_words = static_cast<u32>(built_.words.size());
+    plan.constants[table_size_ & ~kConstantBit] = plan.replay_words + plan.constants.size();
+    for (const Slot slot : slot_numbers_) plan.constants[slot & ~kConstantBit] += plan.replay_words;
+    renumber(plan.table_address);
+    renumber(plan.steps);
+    return std::move(built_);
+  }
+
+ private:
+  std::vector<PlanStep> build_list(const std::vector<Step>& list, SwappingLoop* loop) {
+    std::vector<std::vector<Extent>> extents(list.size());
+    for (std::size_t index = 0; index < list.size(); ++index) {
+      for (const RegionUse& use : list[index].uses) extents[index].push_back(extent_of(use.region, is_write(use.mode)));
+    }
+    std::vector<std::vector<u32>> after = find_dependencies(extents);
+    std::vector<PlanStep> built(list.size());
+    for (std::size_t index = 0; index < list.size(); ++index) {
+      built[index].after = std::move(after[index]);
+      if (list[index].launch != nullptr) {
+        built[index].work = build_launch(*list[index].launch, loop);
+      } else {
+        built[index].work = build_loop(list[index], loop);
+      }
+    }
+    return built;
+  }
+
+  [[nodiscard]] Extent extent_of(const Region& region, bool writes) const {
+    const Root root = region.root;
+    const bool is_temporary = root.kind == Root::Kind::temporary;
+    if (!is_temporary && aliasing_ == Aliasing::possible) return {0, {0, kUnbounded}, writes};
+    const u64 index = is_temporary ? arena_.compartment_of_temporary[root.index] : root.index;
+    ByteRange range{0, kUnbounded};
+    if (region.offset_bytes.is_constant) {
+      range.begin = tape_.constant_value(region.offset_bytes);
+      if (region.size_bytes.is_constant) range.end = range.begin + tape_.constant_value(region.size_bytes);
+    }
+    return {(static_cast<u64>(root.kind) << 32U) | index, range, writes};
+  }
+
+  bool is_disjoint(const LaunchCommand& launch) {
+    const auto& effects = Handles::state(launch.kernel)->effects.parameters;
+    std::vector<Extent> extents;
+    if (launch.device_count) extents.push_back(extent_of(steps_.region_of(launch.device_count), false));
+    for (std::size_t index = 0; index < effects.size(); ++index) {
+      if (!effects[index].reads && !effects[index].writes) continue;
+      const Extent extent = extent_of(steps_.region_of(launch.arguments[index].buffer()), effects[index].writes);
+      for (const Extent& other : extents) {
+        if ((extent.writes || other.writes) && extent.space == other.space && extent.range.overlaps(other.range)) {
+          return false;
+        }
+      }
+      extents.push_back(extent);
+    }
+    return true;
+  }
+
+  PlanLaunch build_launch(const LaunchCommand& launch, SwappingLoop* loop) {
+    PlanLaunch built{.unit = launch.unit};
+    for (const Argument& argument : launch.arguments) {
+      if (argument.is_buffer()) {
+        append_buffer(built, argument.buffer(), loop);
+      } else {
+        for (const Node word : tape_.intern_words(argument.scalar())) built.arguments.push_back(slot_of(word));
+      }
+    }
+    for (u32 axis = 0; axis < 3; ++axis) built.counts[axis] = slot_of(tape_.intern(launch.counts[axis]));
+    if (launch.device_count) built.count_address = address_of(steps_.region_of(launch.device_count), loop);
+    bind_kernel(built, launch.kernel, {Use::replayed, is_disjoint(launch)});
+    return built;
+  }
+
+  PlanLoop build_loop(const Step& step, SwappingLoop* outer) {
+    const LoopCommand& loop = *step.loop;
+    SwappingLoop swapping{outer};
+    for (const AnyBuffer& buffer : loop.swapped) swapping.roots.insert(steps_.region_of(buffer).root);
+    PlanLoop built;
+    built.body = build_list(step.body, &swapping);
+    built.enter = build_control(loop, swapping, true);
+    built.advance = build_control(loop, swapping, false);
+    static_assert(kLoopGo == 0);
+    built.go_address = address_of(steps_.region_of(loop.state), outer);
+    built.max_turns = slot_of(tape_.intern(loop.max_turns));
+    built.ends_early = static_cast<bool>(loop.flag);
+    return built;
+  }
+
+  PlanLaunch build_control(const LoopCommand& loop, const SwappingLoop& swapping, bool enters) {
+    PlanLaunch built{.counts = {constant(1), constant(1), constant(1)}};
+    std::vector<Slot>& words = built.arguments;
+    for (const AnyBuffer* buffer : {&loop.state, loop.flag ? &loop.flag : &loop.state, &loop.turns}) {
+      append_buffer(built, *buffer, swapping.outer);
+    }
+    words.insert(words.end(), {built_.plan->table_address, table_size_});
+    append_fault_slot(built);
+    const u32 mode = (enters ? kLoopEnters : 0) | (loop.flag ? kLoopHasFlag : 0) |
+                     (loop.at_cap == AtCap::fail ? kLoopFailsAtCap : 0);
+    words.insert(words.end(), {slot_of(tape_.intern(loop.max_turns)), constant(mode), constant(kNotConvergedSite + 1)});
+    for (std::size_t index = 0; index < loop.swapped.size(); index += 2) {
+      const Region first = steps_.region_of(loop.swapped[index]);
+      words.insert(words.end(),
+                   {address_of(first, swapping.outer),
+                    address_of(steps_.region_of(loop.swapped[index + 1]), swapping.outer), slot_of(first.size_bytes)});
+    }
+    for (const auto& [place, slots] : swapping.addresses) {
+      const auto [moving, initial] = slots;
+      words.insert(words.end(),
+                   {slot_numbers_.emplace_back(fresh_constant(moving & ~kConstantBit)), enters ? initial : moving});
+    }
+    const auto pairs = static_cast<u32>(loop.swapped.size() / 2);
+    bind_kernel(built, device_.builtins.loop_control(pairs, static_cast<u32>(swapping.addresses.size())),
+                {Use::loop_control, false});
+    return built;
+  }
+
+  void bind_kernel(PlanLaunch& built, const AnyKernel& traced, Variant variant) {
+    if (const auto& error = Handles::state(traced)->error) throw Error(*error);
+    std::shared_ptr<DeviceKernel> kernel = device_.kernels.find(traced);
+    built.program = kernel->program(variant);
+    if (kernel->can_fault()) {
+      append_fault_slot(built);
+      built.arguments.push_back(constant(fault_ticket(static_cast<u32>(built_.kernels.size()))));
+    }
+    built_.kernels.push_back(std::move(kernel));
+  }
+
+  void append_fault_slot(PlanLaunch& built) {
+    built_.can_fault = true;
+    built.arguments.insert(built.arguments.end(), {replay_word({Base::claim}), constant(1), replay_word({Base::report}),
+                                                   constant(ir::kReportWords)});
+  }
+
+  void append_buffer(PlanLaunch& built, const AnyBuffer& buffer, SwappingLoop* loop) {
+    built.arguments.push_back(address_of(steps_.region_of(buffer), loop));
+    built.arguments.push_back(slot_of(tape_.intern(buffer.extent())));
+  }
+
+  Slot address_of(const Region& region, SwappingLoop* loop) {
+    const Root root = region.root;
+    if (loop != nullptr) {
+      const Slot outside = address_of(region, loop->outer);
+      if (!loop->roots.contains(root)) return outside;
+      const auto [entry, is_new] = loop->addresses.try_emplace({root, region.offset_bytes});
+      if (is_new) entry->second = {fresh_constant(0), outside};
+      return entry->second.first;
+    }
+    const auto from = [&](Node start) { return tape_.binary(ScalarOp::add, start, region.offset_bytes); };
+    switch (root.kind) {
+      case Root::Kind::parameter: return slot_of(from(tape_.address_of_parameter(root.index)));
+      case Root::Kind::fixed: return slot_of(from(tape_.constant(steps_.fixed[root.index]->lease.address())));
+      case Root::Kind::temporary: break;
+    }
+    return replay_word(
+        {Base::arena, from(arena_.compartment_offsets_bytes[arena_.compartment_of_temporary[root.index]])});
+  }
+
+  Slot slot_of(Node node) {
+    return node.is_constant ? constant(tape_.constant_value(node)) : replay_word({.node = node});
+  }
+
+  Slot replay_word(const ReplayWord& word) {
+    const auto [entry, is_new] = replay_slots_.try_emplace(word, static_cast<Slot>(built_.words.size()));
+    if (is_new) built_.words.push_back(word);
+    return entry->second;
+  }
+
+  Slot constant(u64 value) {
+    const auto [entry, is_new] = constant_slots_.try_emplace(value);
+    if (is_new) entry->second = fresh_constant(value);
+    return entry->second;
+  }
+
+  Slot fresh_constant(u64 value) {
+    built_.plan->constants.push_back(value);
+    return static_cast<Slot>(built_.plan->constants.size() - 1) | kConstantBit;
+  }
+
+  void renumber(Slot& slot) const {
+    if ((slot & kConstantBit) != 0) slot = (slot & ~kConstantBit) + built_.plan->replay_words;
+  }
+  void renumber(PlanLaunch& launch) const {
+    for (Slot& slot : launch.arguments) renumber(slot);
+    for (Slot& slot : launch.counts) renumber(slot);
+    if (launch.count_address) renumber(*launch.count_address);
+  }
+  void renumber(PlanLoop& loop) const {
+    renumber(loop.enter);
+    renumber(loop.body);
+    renumber(loop.advance);
+    renumber(loop.go_address);
+    renumber(loop.max_turns);
+  }
+  void renumber(std::vector<PlanStep>& list) const {
+    for (PlanStep& step : list) std::visit([&](auto& work) { renumber(work); }, step.work);
+  }
+
+  DeviceState& device_;
+  Steps& steps_;
+  const Arena& arena_;
+  Tape& tape_;
+  const Aliasing aliasing_;
+
+  BuiltPlan built_{.plan = std::make_shared<Plan>()};
+  std::map<ReplayWord, Slot> replay_slots_;
+  std::unordered_map<u64, Slot> constant_slots_;
+  Slot table_size_ = 0;
+  // Constants whose value is itself the slot of a constant.
+  std::vector<Slot> slot_numbers_;
+};
+
+}  // namespace
+
+BuiltPlan build_plan(DeviceState& device, Steps& steps, const Arena& arena, Tape& tape, Aliasing aliasing) {
+  return PlanBuilder(device, steps, arena, tape, aliasing).build();
+}
+
+}  // namespace reprise::detail

@@ -1,0 +1,166 @@
+#include "runtime/recording/recording_state.hpp"
+
+#include <fmt/core.h>
+
+#include "base/errors.hpp"
+#include "base/process.hpp"
+#include "runtime/recording/inlining.hpp"
+#include "runtime/recording/recorder.hpp"
+#include "runtime/stream_state.hpp"
+
+namespace reprise::detail {
+
+/// A replay's arguments as the tape's inputs and the memory of the roots.
+struct RecordingState::Binding {
+  std::vector<u64> words;
+  std::vector<bool> missing;
+  Instance::Roots roots;
+
+  void add(const Parameter& parameter, const Argument& argument) {
+    if (!argument.is_buffer()) {
+      append_words(argument.scalar(), words);
+      roots.parameters.emplace_back();
+      return;
+    }
+    const AnyBuffer& buffer = argument.buffer();
+    words.insert(words.end(), {address_of(buffer), range_of(buffer).size() / parameter.type.size_bytes});
+    roots.parameters.push_back({&storage_of(buffer), range_of(buffer)});
+  }
+
+  void add_missing(const Parameter& parameter) {
+    missing.resize(words.size());
+    words.resize(words.size() + ir::word_count(parameter));
+    missing.resize(words.size(), true);
+    roots.parameters.emplace_back();
+  }
+};
+
+namespace {
+
+std::string callee() { return "the recording"; }
+
+}  // namespace
+
+RecordingState::RecordingState(std::shared_ptr<DeviceState> owner, std::vector<Parameter> declared,
+                               std::vector<Command> recorded)
+    : device(std::move(owner)),
+      parameters(std::move(declared)),
+      commands_(std::move(recorded)),
+      instance_(make_instance(Aliasing::none, fixed_)) {}
+
+std::shared_ptr<const Instance> RecordingState::make_instance(Aliasing aliasing,
+                                                              std::vector<std::shared_ptr<Storage>>& fixed) const {
+  return share_while_drivers_live(std::make_unique<const Instance>(*device, parameters, commands_, aliasing, fixed));
+}
+
+std::shared_ptr<const Instance> RecordingState::instance_for_aliases() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Storage>> same_fixed;
+  if (!aliased_instance_) aliased_instance_ = make_instance(Aliasing::possible, same_fixed);
+  return aliased_instance_;
+}
+
+std::vector<Argument> RecordingState::check_arguments(const CallSite& site, std::span<const Argument> arguments) const {
+  if (&site.device != device.get()) {
+    throw bad_argument(site.call, "recording", "one made for this stream's device",
+                       "one for another, " + device->backend->info().name);
+  }
+  check_argument_count(site, [] { return callee(); }, parameters.size(), arguments.size());
+  std::vector<Argument> checked;
+  checked.reserve(arguments.size());
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    checked.push_back(check_argument(site, [] { return callee(); }, index, parameters[index], arguments[index]));
+  }
+  return checked;
+}
+
+RecordingState::Binding RecordingState::bind_what_is_valid(std::span<const Argument> arguments) const {
+  Binding binding{.roots = {.fixed = fixed_}};
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const Parameter& parameter = parameters[index];
+    std::optional<Argument> valid;
+    try {
+      if (index < arguments.size()) {
+        valid = check_argument({"replay", *device}, [] { return callee(); }, index, parameter, arguments[index]);
+      }
+    } catch (const Error&) {
+      // A buffer of the wrong type was still meant to be written.
+      const bool is_output = parameter.kind == Parameter::Kind::buffer && can_mark(*device, arguments[index].buffer());
+      if (is_output) valid = arguments[index];
+    }
+    if (valid) {
+      binding.add(parameter, *valid);
+    } else {
+      binding.add_missing(parameter);
+    }
+  }
+  return binding;
+}
+
+std::vector<Access> RecordingState::outputs_of_refused(std::span<const Argument> arguments) const {
+  const Binding binding = bind_what_is_valid(arguments);
+  return instance_->accesses(instance_->tape().evaluate(binding.words, binding.missing), binding.roots, false);
+}
+
+void RecordingState::require_sound_inputs() const {
+  std::vector<Access> accesses = outputs_of_refused({});
+  // A fixed buffer is read at replay time, and may well be written between now and then.
+  for (Access& access : accesses) {
+    if (access.mode == AccessMode::read_only) access.mode = AccessMode::read;
+  }
+  if (const FailurePtr failure = device->scheduler.probe("the recording", accesses)) {
+    device->scheduler.note_thrown(*failure);
+    throw failure->report("an input was never computed");
+  }
+}
+
+void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments) {
+  const std::vector<Argument> checked = check_arguments(site, arguments);
+  Binding binding{.roots = {.fixed = fixed_}};
+  for (std::size_t index = 0; index < checked.size(); ++index) binding.add(parameters[index], checked[index]);
+
+  std::shared_ptr<const Instance> instance = instance_;
+  Tape::Values values = instance->tape().evaluate(binding.words, {});
+  if (values.error) throw reworded(*values.error, fmt::format("{}: {}", site.call, values.error->what()));
+  instance->check_separations(values, binding.roots);
+  std::vector<Access> accesses = instance->accesses(values, binding.roots, true);
+  for (u32 index = 0; index < checked.size(); ++index) {
+    if (!Handles::is_overwritten(checked[index]) || !instance->writes_parameter(index)) continue;
+    const Instance::Bound& promised = binding.roots.parameters[index];
+    accesses.push_back(whole_write(*promised.storage, promised.range));
+    accesses.back().writer = signature_of(commands_);
+  }
+  if (instance->has_aliases(values, binding.roots)) {
+    try {
+      instance = instance_for_aliases();
+    } catch (const Error& error) {
+      stream.fail(site.call, std::move(accesses), error, false);
+      return;
+    }
+    values = instance->tape().evaluate(binding.words, {});
+  }
+
+  // The arena returns to the pool when this call ends, and the pool keeps later users behind the replay.
+  std::shared_ptr<Storage> arena;
+  if (instance->has_arena()) {
+    const u64 size_bytes = instance->arena_bytes(values);
+    if (size_bytes > device->max_buffer_bytes()) {
+      throw bad_argument(site.call, "the temporaries that are live at once",
+                         fmt::format("at most {} bytes, the device's largest buffer", device->max_buffer_bytes()),
+                         fmt::format("{} bytes", size_bytes), ErrorCode::too_large);
+    }
+    arena = device->allocate(site.call, size_bytes, stream.queue);
+    accesses.push_back(whole_write(*arena, {0, size_bytes}));
+  }
+  stream.issue({.work = instance, .accesses = std::move(accesses)}, [&](Backend& backend, const FaultSlot& slot) {
+    instance->enqueue(backend, stream.queue, values, arena ? arena->lease.address() : 0, slot);
+  });
+}
+
+void RecordingState::inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const {
+  for (Command& command : with_arguments(commands_, check_arguments(site, arguments), recorder.scope())) {
+    recorder.add(std::move(command));
+  }
+}
+
+}  // namespace reprise::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "runtime/recording/instance.hpp"
+
+namespace reprise::detail {
+
+class Recorder;
+class StreamState;
+
+/// What lies behind an `AnyRecording`.
+class RecordingState {
+ public:
+  /// Plans and compiles, and throws what that finds.
+  RecordingState(std::shared_ptr<DeviceState> owner, std::vector<Parameter> declared, std::vector<Command> recorded);
+
+  /// Throws the cause if the recording reads bytes of a fixed buffer that a failure has marked.
+  void require_sound_inputs() const;
+  /// Throws, having marked nothing, where the call is wrong on its face or the arena cannot be had.
+  void replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments);
+  /// What a replay that was refused would have written, as far as can be told.
+  [[nodiscard]] std::vector<Access> outputs_of_refused(std::span<const Argument> arguments) const;
+  /// Adds the commands to another recording, with `arguments` for the parameters.
+  void inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const;
+
+  const std::shared_ptr<DeviceState> device;
+  const std::vector<Parameter> parameters;
+
+ private:
+  struct Binding;
+
+  [[nodiscard]] std::vector<Argument> check_arguments(const CallSite& site, std::span<const Argument> arguments) const;
+  [[nodiscard]] Binding bind_what_is_valid(std::span<const Argument> arguments) const;
+  std::shared_ptr<const Instance> make_instance(Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed) const;
+  std::shared_ptr<const Instance> instance_for_aliases();
+
+  const std::vector<Command> commands_;
+  std::vector<std::shared_ptr<Storage>> fixed_;
+  const std::shared_ptr<const Instance> instance_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const Instance> aliased_instance_;
+};
+
+}  // namespace reprise::detail
