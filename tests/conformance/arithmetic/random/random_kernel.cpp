@@ -30,11 +30,12 @@ class Generator {
     declare_parameters();
     add_ids();
     memory_.emplace(made_, builder_, dice_, values_, id_, local_id_);
-    for (u32 count = 0; count < 5; ++count) {
-      variables_.push_back({builder_.new_variable(values_.any_type()), count < 2 ? Need::uniform : Need::any});
+    for (u32 count = 0; count < 3; ++count) {
+      variables_.push_back({builder_.new_variable(values_.any_type()), count == 0 ? Need::uniform : Need::any});
     }
-    budget_ = 15 + dice_.under(35);
-    for (u32 count = 0; count < 3; ++count) memory_->read(Need::any);
+    // Most kernels are small, since a driver's compiler takes all of a long run's time.
+    budget_ = 6 + dice_.under(dice_.one_in(6) ? 40 : 10);
+    memory_->read(Need::any);
     while (budget_ > 0) statement({});
     for (const Variable& variable : variables_) values_.add(builder_.load_variable(variable.index));
     if (made_.takes_groups) memory_->read_shared_tally();
@@ -125,9 +126,12 @@ class Generator {
     for (const ValueId value : values) {
       const ValueId bits = values_.bits_of(values_.settled(value));
       if (recipe_.shows_each_value) keep({.value = value}, bits, is_in_loop);
-      digest = digest == ir::kNoValue ? bits : mixed(digest, bits);
+      const ValueId low = builder_.cast(Type::u32, bits);
+      digest = digest == ir::kNoValue ? low : mixed(digest, low);
+      if (ir::size_bytes(builder_.type_of(value)) == 8)
+        digest = mixed(digest, builder_.cast(Type::u32, values_.with(Op::shift_right, bits, 32)));
     }
-    if (digest != ir::kNoValue) keep({.value = digest}, digest, is_in_loop);
+    if (digest != ir::kNoValue) keep({.value = digest}, builder_.cast(Type::u64, digest), is_in_loop);
   }
 
   template <class First>
@@ -150,10 +154,11 @@ class Generator {
     if (kind < 7) return memory_->tally();
     if (kind < 11) return use_variable(context);
     if (kind < 12) return approximate();
-    if (kind < 15 && may_nest) return branch(context);
-    if (kind >= 15 && kind < 18 && may_nest) return dice_.one_in(3) ? open_loop(context) : counted_loop(context);
-    if (kind >= 18 && kind < 21 && made_.takes_groups && context.control == Need::uniform) return cooperate();
+    if (kind < 16 && may_nest) return branch(context);
+    if (kind >= 16 && kind < 19 && may_nest) return dice_.one_in(3) ? open_loop(context) : counted_loop(context);
+    if (kind >= 19 && kind < 22 && made_.takes_groups && context.control == Need::uniform) return cooperate();
     values_.compute(any_need());
+    values_.compute(Need::any);
   }
 
   void use_variable(const Context& context) {
@@ -202,17 +207,12 @@ class Generator {
                dice_.one_in(made_.takes_groups ? 8 : 5)) {
       jump = Op::return_;
     }
-    if (jump == Op::return_) show_before_leaving(context);
+
     const u32 statements = 1 + dice_.under(3);
     const bool has_otherwise = dice_.one_in(2);
     builder_.if_(
         condition, [&] { block(context, statements, [] {}, jump); },
         [&] { block(context, has_otherwise ? 2 : 0, [] {}); });
-  }
-
-  void show_before_leaving(const Context& context) {
-    RandomValues same_scope = values_;
-    show(same_scope.leave(0), context.loop.has_value());
   }
 
   static Context inside_loop(Context context, Need need, bool takes_groups) {

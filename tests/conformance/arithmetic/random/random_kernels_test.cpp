@@ -164,7 +164,7 @@ TEST_P(RandomKernels, GiveTheInterpretersAnswersAndFaults) {
 }
 
 TEST(RandomLowering, OptimisingChangesNoAnswerAndNoFault) {
-  expect_agreement({}, 300, [](const RandomKernel& random) {
+  expect_agreement({}, 400, [](const RandomKernel& random) {
     // The copy of a loop is chosen by a test that the verifier cannot see to be harmless to a later barrier.
     if (!random.takes_groups) ir::verify(ir::lower(random.kernel, {}).kernel);
     return interpret(random, {.optimise = true});

@@ -49,7 +49,7 @@ RandomMemory::RandomMemory(RandomKernel& made, ir::Builder& builder, Dice& dice,
   std::ranges::fill(made.arguments.back(), std::byte(tally_op_ == Op::atomic_and ? 0xff : 0));
 
   element = any_element();
-  local_ = add_array(ir::Space::local, element, 1 + dice.under(element.size_bytes > 8 ? 2 : 5));
+  local_ = add_array(ir::Space::local, element, 1 + dice.under(element == ir::element_type(element.scalar) ? 5 : 2));
   for (u32 index = 0; index < local_.count; ++index) fill_element(local_, builder.constant(Type::u32, index));
   if (!made.takes_groups) return;
   shared_ = add_array(ir::Space::shared, any_element(), group_invocations(made.kernel));
