@@ -43,7 +43,9 @@ class Kernel : public AnyKernel {
   static AnyKernel trace(std::string_view name, Body& body, const KernelOptions& options, detail::Line line,
                          std::index_sequence<Position...>) {
     const std::initializer_list<Parameter> parameters{detail::ParameterTraits<Params>::parameter...};
-    const auto call = [&] { body(detail::Internals::make<Params>(detail::trace::parameter(Position))...); };
+    const auto call = [&] {
+      detail::run_lambda(body, detail::Internals::make<Params>(detail::trace::parameter(Position))...);
+    };
     return detail::trace::kernel(name, parameters, options, call, line);
   }
 };

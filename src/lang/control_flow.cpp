@@ -7,7 +7,8 @@ namespace reprise::detail {
 using ir::Op;
 using lang::Tracer;
 
-void trace::branch(const Input& condition, FunctionRef<void()> then, const FunctionRef<void()>* otherwise, Line line) {
+void trace::branch(const Input& condition, FunctionRef<void()> then, const FunctionRef<void()>* otherwise) {
+  const Line line = condition.line;
   Tracer& tracer = Tracer::at(line);
   const ir::Location location = tracer.location();
   const auto side = [&](FunctionRef<void()> fill) {

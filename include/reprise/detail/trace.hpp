@@ -80,7 +80,7 @@ Value size(Value memory, ScalarType type, Line line);
 Lvalue element(Value memory, std::span<const Input> indices, std::span<const Input> extents);
 Value load_or(Value memory, std::span<const Input> indices, std::span<const Input> extents, const Input& fallback);
 
-void branch(const Input& condition, FunctionRef<void()> then, const FunctionRef<void()>* otherwise, Line line);
+void branch(const Input& condition, FunctionRef<void()> then, const FunctionRef<void()>* otherwise);
 Value choose(const Input& condition, FunctionRef<Input()> if_true, FunctionRef<Input()> if_false);
 void for_loop(const Input& begin, const Input& end, const Input& step, FunctionRef<void(Value)> body, Line line);
 void while_loop(FunctionRef<Input()> condition, FunctionRef<void()> body, Line line);

@@ -9,6 +9,18 @@ namespace reprise {
 
 namespace detail::inline language {
 
+// Clang turns a lambda that misuses a host variable into an immediate function, and each lambda that calls it too. A
+// plain function stops that at the user's own lambda, so the error names that one.
+template <class F, class... Args>
+decltype(auto) run_lambda(F& lambda, const Args&... arguments) {
+  return lambda(Args(arguments)...);
+}
+
+template <class F>
+auto runner(F& lambda) {
+  return [&lambda] { run_lambda(lambda); };
+}
+
 /// A lambda that gives a value, which is computed only where it is needed.
 template <class F>
 concept Lazy = Traced<std::invoke_result_t<F&>>;
@@ -19,7 +31,7 @@ concept LazyBool = Lazy<F> && std::is_same_v<LazyType<F>, bool>;
 
 template <class F>
 auto reader(F& lazy, Line line) {
-  return [&lazy, line] { return Internals::read(lazy(), line); };
+  return [&lazy, line] { return Internals::read(run_lambda(lazy), line); };
 }
 inline auto reader(const Input& input) {
   return [input] { return input; };
@@ -46,9 +58,9 @@ template <class Body>
 void count(const Input& begin, const Input& end, const Input& step, Body& body, Line line) {
   const auto turn = [&]([[maybe_unused]] Value counter) {
     if constexpr (std::is_invocable_v<Body&>) {
-      body();
+      run_lambda(body);
     } else {
-      body(wrap<CounterOf<Body>>(counter));
+      run_lambda(body, wrap<CounterOf<Body>>(counter));
     }
   };
   trace::for_loop(begin, end, step, turn, line);
@@ -86,12 +98,15 @@ void operator||(Left&&, Right&&) = delete;  // Put the right side in a lambda, o
 }  // namespace detail::inline language
 
 /// Runs `then` where `condition` holds. A branch that does nothing is a tracing error.
-inline void if_(detail::Operand<bool> condition, detail::FunctionRef<void()> then) {
-  detail::trace::branch(condition.input, then, nullptr, condition.input.line);
+template <std::invocable Then>
+void if_(detail::Operand<bool> condition, Then&& then) {
+  detail::trace::branch(condition.input, detail::runner(then), nullptr);
 }
-inline void if_(detail::Operand<bool> condition, detail::FunctionRef<void()> then,
-                detail::FunctionRef<void()> otherwise) {
-  detail::trace::branch(condition.input, then, &otherwise, condition.input.line);
+template <std::invocable Then, std::invocable Otherwise>
+void if_(detail::Operand<bool> condition, Then&& then, Otherwise&& otherwise) {
+  const auto runner = detail::runner(otherwise);
+  const detail::FunctionRef<void()> second = runner;
+  detail::trace::branch(condition.input, detail::runner(then), &second);
 }
 
 /// Counts from `begin` to just before `end`: upwards for a positive step, downwards for a negative one, and not at all
@@ -108,9 +123,9 @@ void for_(detail::OperandLike<Val<T>> begin, detail::OperandLike<Val<T>> end, Bo
 }
 
 /// Runs `body` while the lambda `condition`, evaluated before each turn, gives true.
-template <detail::LazyBool Condition>
-void while_(Condition&& condition, detail::FunctionRef<void()> body, detail::Line line = detail::Line::here()) {
-  detail::trace::while_loop(detail::reader(condition, line), body, line);
+template <detail::LazyBool Condition, std::invocable Body>
+void while_(Condition&& condition, Body&& body, detail::Line line = detail::Line::here()) {
+  detail::trace::while_loop(detail::reader(condition, line), detail::runner(body), line);
 }
 
 /// Leaves the innermost `for_` or `while_`.
