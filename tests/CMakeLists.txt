@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
 
 # Tests spend their time in the library, so optimising them would only slow the build.
 function(reprise_configure_test target)
@@ -10,7 +11,7 @@ add_library(test_support OBJECT)
 reprise_configure_test(test_support)
 reprise_add_sources(test_support support)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC reprise::reprise GTest::gmock fmt::fmt)
+target_link_libraries(test_support PUBLIC reprise::reprise GTest::gmock fmt::fmt SPIRV-Tools-static)
 
 # One executable, test_<name>, from every source file under the folders given.
 function(reprise_add_suite name)
@@ -35,6 +36,12 @@ reprise_add_suite(ir base ir lang)
 reprise_add_suite(runtime_parts runtime)
 reprise_add_suite(cuda backends/cuda)
 reprise_add_suite(vulkan backends/vulkan)
+target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+
+# The kernel suite again, on a Vulkan device stripped of all that has an emulation.
+add_test(NAME vulkan_emulation COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/vulkan)
+set_tests_properties(vulkan_emulation PROPERTIES ENVIRONMENT "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;\
+REPRISE_VULKAN_WITHOUT=f16,fma,narrow_storage,narrow_integers,float_atomics,subgroup_arithmetic,large_push_constants")
 
 if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)

@@ -2,12 +2,14 @@
 
 #include "backends/cuda/cuda_backend.hpp"
 #include "backends/reference/reference_backend.hpp"
+#include "backends/vulkan/vulkan_backend.hpp"
 
 namespace reprise::detail {
 
 std::span<const BackendEntry> backend_list() {
   static constexpr BackendEntry kBackends[] = {
       {"cuda", cuda::discover, cuda::open},
+      {"vulkan", vulkan::discover, vulkan::open},
       {"reference", reference::discover, reference::open},
   };
   return kBackends;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/passes/cheapen_fault_notes.hpp"
+#include "ir/passes/detect_cut_loops.hpp"
 #include "ir/passes/end_loops_on_fault.hpp"
 #include "ir/passes/fault_notes.hpp"
 #include "ir/passes/fold_constants.hpp"
@@ -76,6 +77,7 @@ Lowered lower(const Kernel& kernel, const LoweringOptions& options) {
   if (optimise) drop_proved_checks(lowered.kernel, notes);
   end_loops_on_fault(lowered.kernel, notes, options);
   if (optimise) cheapen_other_checks(lowered.kernel, notes);
+  if (options.detect_cut_loops) detect_cut_loops(lowered.kernel, notes);
   lowered.sites = notes.report();
   return lowered;
 }

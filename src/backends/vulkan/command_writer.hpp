@@ -1,0 +1,57 @@
+#pragma once
+
+#include "backends/vulkan/grid_record.hpp"
+#include "backends/vulkan/memory.hpp"
+#include "backends/vulkan/pipeline.hpp"
+
+namespace reprise::vulkan {
+
+/// Owns command buffers. One thread at a time may use it, or record into any of them.
+class CommandPool {
+ public:
+  CommandPool(const Context& context, VkCommandPoolCreateFlags flags);
+
+  VkCommandBuffer allocate();
+
+ private:
+  const Context& context_;
+  Owned<VkCommandPool> pool_;
+};
+
+struct Dispatch {
+  const Pipeline& pipeline;
+  /// If null, the kernel reads its grid from `record`.
+  const GridRecord* grid = nullptr;
+  /// If set, the grid record on the device that gives the number of groups.
+  const Position* record = nullptr;
+  /// All of the kernel's argument words, or all of their slots in `table`.
+  std::span<const u64> words = {};
+  std::span<const detail::Slot> slots = {};
+  detail::Address table = 0;
+  /// Where the entries lie that do not fit in push constants.
+  detail::Address spilled = 0;
+};
+
+/// Records one command buffer.
+class CommandWriter {
+ public:
+  CommandWriter(const Context& context, VkCommandBuffer commands, VkCommandBufferUsageFlags usage);
+
+  void dispatch(const Dispatch& dispatch);
+  void copy(Position from, Position to, u64 size_bytes);
+  /// The words travel in the command buffer.
+  void write(Position to, std::span<const u64> words);
+  /// Later commands follow all earlier ones.
+  void barrier();
+  /// Ends with a barrier that covers the host too, so no command buffer need know of the one before it.
+  VkCommandBuffer finish();
+
+ private:
+  void barrier(VkPipelineStageFlags more_stages, VkAccessFlags more_accesses);
+
+  const Context& context_;
+  VkCommandBuffer commands_;
+  VkPipeline bound_ = VK_NULL_HANDLE;
+};
+
+}  // namespace reprise::vulkan

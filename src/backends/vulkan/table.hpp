@@ -1,0 +1,44 @@
+#pragma once
+
+#include "backends/vulkan/command_writer.hpp"
+#include "backends/vulkan/schedule.hpp"
+
+namespace reprise::vulkan {
+
+/// What one replay in flight needs: the words that kernels read, and command buffers that were recorded for them.
+class Table {
+ public:
+  /// A section outside all loops, and a batch of turns of the loop that ends it.
+  struct Stage {
+    VkCommandBuffer section = VK_NULL_HANDLE;
+    VkCommandBuffer batch = VK_NULL_HANDLE;
+  };
+
+  /// `gate` may be null if the schedule does not use it.
+  Table(const Context& context, const detail::Plan& plan, const Schedule& schedule, const Pipeline* gate,
+        BlockPool& device_blocks, BlockPool& host_blocks);
+
+  /// What must be written at `position()` before the first replay.
+  [[nodiscard]] std::vector<u64> initial_words() const;
+  [[nodiscard]] Position position(detail::Slot slot = 0) const { return *words_ + u64{8} * slot; }
+  [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
+
+  // These are for when the device is not using the table.
+
+  /// Takes a replay's words, followed by the records of its variable grids.
+  void fill(std::span<const u64> words) const;
+  [[nodiscard]] bool is_in_loop() const;
+
+ private:
+  class Recorder;
+
+  const detail::Plan& plan_;
+  const Schedule& schedule_;
+  BlockPool::Block words_;
+  /// The region that runs next, and then what `fill` took.
+  BlockPool::Block host_words_;
+  CommandPool pool_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace reprise::vulkan
