@@ -37,11 +37,12 @@ TEST_P(BoundsChecks, AStoreOrAnAtomicOutOfRangeTouchesNothing) {
   const Kernel store{"store", [](Span<u32> out) { out[global_id()] = 7; }};
   const Kernel add{"add", [](Span<u32> out) { atomic_add(out[global_id()], 7); }};
   const Buffer<u32> all = counting(8);
-  stream().launch(store, threads(8), all.slice(0, 4));
-  EXPECT_TRUE(faults({"wrote element", "(size 4)"}));
-  stream().launch(add, threads(8), all.slice(0, 4));
-  EXPECT_TRUE(faults({"atomic access to element", "(size 4)"}));
-  EXPECT_THAT(stream().read(all.slice(4, 4)), ElementsAre(4, 5, 6, 7));
+  stream().launch(store, threads(4), all.slice(0, 2));
+  EXPECT_TRUE(faults({"wrote element", "(size 2)"}));
+  stream().launch(add, threads(4), all.slice(4, 2));
+  EXPECT_TRUE(faults({"atomic access to element", "(size 2)"}));
+  EXPECT_THAT(stream().read(all.slice(2, 2)), ElementsAre(2, 3));
+  EXPECT_THAT(stream().read(all.slice(6, 2)), ElementsAre(6, 7));
 }
 
 TEST_P(BoundsChecks, AnEmptyBufferHasNoElementZero) {
