@@ -25,13 +25,17 @@ bool narrows_size(const Instruction& instruction, const Definitions& definitions
          definitions[instruction.operands[0]]->op == Op::memory_size;
 }
 
-/// Looks through conversions that keep every value that is not negative.
+/// Whether `instruction` is a conversion that keeps every value that is not negative.
+bool widens(const Instruction& instruction, const Definitions& definitions) {
+  if (instruction.op != Op::cast || !is_integer(instruction.type)) return false;
+  const ScalarType from = definitions[instruction.operands[0]]->type;
+  const bool has_room = size_bytes(instruction.type) + (is_unsigned(instruction.type) ? 1 : 0) > size_bytes(from);
+  return (is_integer(from) && has_room) || narrows_size(instruction, definitions);
+}
+
 const Instruction& before_widening(ValueId value, const Definitions& definitions) {
-  const Instruction& cast = *definitions[value];
-  if (cast.op != Op::cast || !is_integer(cast.type)) return cast;
-  const ScalarType from = definitions[cast.operands[0]]->type;
-  const bool keeps = is_integer(from) && size_bytes(cast.type) + (is_unsigned(cast.type) ? 1 : 0) > size_bytes(from);
-  return keeps || narrows_size(cast, definitions) ? before_widening(cast.operands[0], definitions) : cast;
+  while (widens(*definitions[value], definitions)) value = definitions[value]->operands[0];
+  return *definitions[value];
 }
 
 bool is_own_id(ValueId value, const Definitions& definitions) {

@@ -42,6 +42,11 @@ std::string name_memory(const Kernel& kernel, u32 index) {
   return fmt::format("a {} array of {}", memory.space == Space::shared ? "shared" : "local", to_string(memory.element));
 }
 
+/// Tracing checks a subscript of a value as an axis of this array, which holds nothing.
+bool stands_for_a_value(const Memory& memory) {
+  return memory.space == Space::local && memory.count == 1 && memory.element == element_type(ScalarType::u8);
+}
+
 /// Nothing has 2^63 elements, so an index with its top bit set was negative.
 i64 as_written(u64 index) { return static_cast<i64>(index); }
 
@@ -56,6 +61,9 @@ std::string describe_deed(const Kernel& kernel, const FaultSite& site, u64 first
     case FaultSite::Kind::write: return access("wrote");
     case FaultSite::Kind::atomic: return access("made an atomic access to");
     case FaultSite::Kind::axis:
+      if (stands_for_a_value(kernel.memories[site.memory])) {
+        return fmt::format("used position {} of a Vec or an array member (size {})", as_written(first), second);
+      }
       return fmt::format("used index {} on axis {} (size {}) of a view of {}", as_written(first), site.detail, second,
                          name_memory(kernel, site.memory));
     case FaultSite::Kind::misaligned:

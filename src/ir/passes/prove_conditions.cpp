@@ -77,8 +77,12 @@ class Prover {
   }
   /// Looks through the conversions that keep the number.
   [[nodiscard]] ValueId root(ValueId value) const {
-    const ValueId from = converted(value);
-    return from != kNoValue && ranges_[from].high <= greatest_positive(kernel_.value_types[value]) ? root(from) : value;
+    for (u32 depth = 0; depth < kMostDepth; ++depth) {
+      const ValueId from = converted(value);
+      if (from == kNoValue || ranges_[from].high > greatest_positive(kernel_.value_types[value])) break;
+      value = from;
+    }
+    return value;
   }
 
   void narrow(ValueId value, u64 low, u64 high) {

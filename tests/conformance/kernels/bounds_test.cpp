@@ -120,6 +120,12 @@ TEST_P(BoundsChecks, AViewChecksEachAxisAndItsArray) {
   EXPECT_TRUE(faults({"wrote element 19 of argument 0 (size 19)"}));
 }
 
+TEST_P(BoundsChecks, ALaneThatOnlyTheDeviceKnowsIsChecked) {
+  const Kernel lane{"lane", [](Span<u32> out, Val<u32> k) { out[0] = vec(k, k, k)[k]; }};
+  stream().launch(lane, threads(1), counting(1), 3);
+  EXPECT_TRUE(faults({"used position 3 of a Vec or an array member (size 3)"}));
+}
+
 TEST_P(BoundsChecks, AWideAccessMustBeWhollyInRangeAndAligned) {
   const Kernel wide{"wide", [](Span<const u32> x, Span<u32> out, Val<u32> i) { out.store_wide(i, x.load_wide<4>(0)); }};
   const Buffer<u32> all = counting(8);
