@@ -117,10 +117,16 @@ TEST(EdgeList, AHeadingIsNotTakenForAnEdge) {
 
 TEST(EdgeList, AnIdIsNeverCutOrDoubledSilently) {
   for (const char* text : {"New York\tBoston\n", "Boston\tNew York\n", "\"New York\" Boston\n", "a b\nNew York b\n"}) {
-    EXPECT_TRUE(is_refused(text, {"cannot contain a space"})) << text;
+    EXPECT_TRUE(is_refused(text, {"contain a space"})) << text;
   }
   EXPECT_TRUE(is_refused("1 2.0\n2 3.0\n", {"edges.txt:2: ", "2 and 2.0"}));
   EXPECT_TRUE(is_refused("1 2\xC2\xA0\n", {"no-break"}));
+}
+
+TEST(EdgeList, AWeightIsNotTakenForAMissingId) {
+  for (const char* text : {"a\tb\t1\nTotal\t\t9\n", "a\tb\t1\n\tc\t2\n", "My report\t\t\na\tb\t1\n"}) {
+    EXPECT_TRUE(is_refused(text, {"edges.txt:2: ", "columns as on line 1"})) << text;
+  }
 }
 
 TEST(Graph, MadeFromEdgesItNamesNodesByNumber) {

@@ -39,6 +39,7 @@ struct Columns {
   u32 count = 0;
   /// Whether tabs separate some of the columns, and only spaces one of the first three.
   bool mixes_blanks = false;
+  u32 tabs_before_target = 0;
 };
 
 Columns split(Text line) {
@@ -46,8 +47,10 @@ Columns split(Text line) {
   bool has_tabs = false;
   bool has_spaces = false;
   for (std::size_t at = 0;;) {
-    bool follows_tab = false;
-    for (; at < line.size() && is_blank(line[at]); ++at) follows_tab |= line[at] == '\t';
+    u32 tabs = 0;
+    for (; at < line.size() && is_blank(line[at]); ++at) tabs += u32{line[at] == '\t'};
+    const bool follows_tab = tabs > 0;
+    if (columns.count < 2) columns.tabs_before_target += tabs;
     if (at == line.size() || line[at] == '#') break;
     // A `%` may start a target. A `{` starts the attributes that NetworkX writes.
     if ((line[at] == '%' && columns.count == 0) || ((line[at] == '%' || line[at] == '{') && columns.count >= 2)) break;
@@ -110,6 +113,7 @@ class EdgeListParser {
     first_line_number_ = lines_.line_number();
     first_line_ = excerpt(line_);
     first_count_ = columns.count;
+    first_tabs_ = columns.tabs_before_target;
     first_third_is_text_ = columns.count > 2 && !is_number(third);
     if (is_one_of(source, {"source", "from", "src", "node1", "fromnodeid", "source_id", "id1"}) &&
         is_one_of(target, {"target", "to", "dst", "dest", "destination", "node2", "tonodeid", "target_id", "id2"})) {
@@ -128,12 +132,15 @@ class EdgeListParser {
     }
     is_csv_so_far_ = is_csv_so_far_ && has_csv_separator(columns);
     if (columns.count == first_count_) return;
-    // Some edges may lack their weight. Other ragged files are adjacency lists, or have spaces in their ids.
-    if (columns.count + first_count_ == 5 && !first_third_is_text_ && (third.empty() || is_number(third))) return;
+    // Some edges may lack their weight. Other ragged files are adjacency lists, have spaces in their ids, or, if the
+    // tabs differ, have an empty cell where an id belongs.
+    const bool lacks_a_weight =
+        columns.count + first_count_ == 5 && !first_third_is_text_ && (third.empty() || is_number(third));
+    if (lacks_a_weight && columns.tabs_before_target == first_tabs_) return;
     if (is_csv_so_far_) refuse_first_line("an edge list", kCsvAdvice);
     if (edges_.size() == 1 && text_id_count_ > 0 && is_number(source) && is_number(target)) refuse_heading();
     refuse(fmt::format("{} columns as on line {}", first_count_, first_line_number_),
-           "each line is one edge, and an id cannot contain a space");
+           "each line is one edge, and an id cannot be empty or contain a space");
   }
 
   u32 node_of(Text id) {
@@ -186,6 +193,7 @@ class EdgeListParser {
   u64 first_line_number_ = 0;
   std::string first_line_;
   u32 first_count_ = 0;
+  u32 first_tabs_ = 0;
   bool first_third_is_text_ = false;
   u32 text_id_count_ = 0;
   bool has_floats_ = false;
