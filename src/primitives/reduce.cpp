@@ -71,9 +71,9 @@ Val<To> convert(const Val<From>& value) {
 // Each group folds every `group_count()`th chunk into one result. `load` gives an element, or past the end the
 // identity.
 template <class T>
-void fold_chunks(Fold<T> fold, const Val<u64>& count, detail::FunctionRef<Val<T>(const Val<u64>&)> load,
-                 detail::FunctionRef<void(const Val<T>&)> store) {
-  Var<T> total(constant(identity_of<T>(fold.combine)));
+void fold_chunks(Fold<T> fold, const Val<T>& identity, const Val<u64>& count,
+                 detail::FunctionRef<Val<T>(const Val<u64>&)> load, detail::FunctionRef<void(const Val<T>&)> store) {
+  Var<T> total(identity);
   for_(group_id<u64>() * kChunkSize, count, group_count<u64>() * kChunkSize, [&](Val<u64> chunk) {
     const Val<u64> first = chunk + cast<u64>(local_id());
     std::vector<Val<T>> terms;
@@ -95,7 +95,7 @@ std::vector<AnyKernel> make_kernels() {
     const auto body = [&](Span<const From> values, Span<To> results) {
       const Val<From> identity = constant(identity_of<From>(combine));
       fold_chunks<Wide>(
-          {combine}, values.template size<u64>(),
+          {combine}, convert<Wide>(identity), values.template size<u64>(),
           [&](const Val<u64>& at) { return convert<Wide>(values.load_or(at, identity)); },
           [&](const Val<Wide>& total) { results[group_id()] = convert<To>(total); });
     };
