@@ -6,11 +6,14 @@
 namespace reprise::ir {
 namespace {
 
-/// Back ends turn more into loops: `fmod`, and the atomics and narrow stores that they retry until they succeed.
-bool may_loop(const Instruction& instruction) {
+/// Back ends turn more into loops: `fmod`, and the writes that they retry until they succeed. Those are float atomics,
+/// and writes to part of a word, which in an array of structs may be as wide as any field.
+bool may_loop(const Kernel& kernel, const Instruction& instruction) {
   const Op op = instruction.op;
-  return is_loop(op) || op == Op::fmod || is_atomic(op) ||
-         (op == Op::store && size_bytes(instruction.type) * instruction.lanes < 4);
+  if (op != Op::store && !is_atomic(op)) return is_loop(op) || op == Op::fmod;
+  const Memory& memory = kernel.memories[instruction.target];
+  return (is_atomic(op) && is_float(instruction.type)) || size_bytes(instruction.type) * instruction.lanes < 4 ||
+         (memory.space == Space::shared && memory.element.scalar == ScalarType::structure);
 }
 
 class Detector {
@@ -27,7 +30,7 @@ class Detector {
  private:
   void probe_returns(Block& block) {
     for (Instruction& instruction : block) {
-      has_looped_ = has_looped_ || may_loop(instruction);
+      has_looped_ = has_looped_ || may_loop(kernel_, instruction);
       for (Block& inner : instruction.blocks) probe_returns(inner);
     }
     if (!has_looped_ || block.empty() || block.back().op != Op::return_) return;
