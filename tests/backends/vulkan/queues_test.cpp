@@ -31,6 +31,8 @@ TEST_F(VulkanQueues, ABarrierComesOnlyBetweenCommandsWhoseBytesConflict) {
   const Stream stream = open();
   const Buffer<u32> input = zeros(stream, 4);
   const Buffer<u32> out = zeros(stream, 12);
+  // The first launch on a queue also clears the words through which kernels report faults.
+  stream.launch(add, threads(4), input, out, 0);
   stream.sync();
   const u32 before = calls().barriers;
   for (u32 part = 0; part < 3; ++part) stream.launch(add, threads(4), input, out.slice(4 * part, 4), 1);
