@@ -72,6 +72,19 @@ TEST_P(BoundsChecks, TheFirstFaultOfAnInvocationIsTheOneReported) {
   EXPECT_TRUE(faults({"read element 9001 of argument 0"}));
 }
 
+TEST_P(BoundsChecks, ALoopIsCheckedOnEveryTurnEvenIfItsLastIndexIsInRange) {
+  const Kernel wraps{"wraps", [](Span<u32> x, Val<u32> offset, Val<u32> stride) {
+                       for_(0, 3, [&](Val<u32> i) { x[i * stride + offset] = 0; });
+                     }};
+  const Kernel rises{"rises", [](Span<u32> x, Val<i32> begin) { for_(begin, 3, [&](Val<i32> i) { x[i] = 0; }); }};
+  stream().launch(wraps, threads(1), counting(4), 0xffff'ffffU, 1);
+  EXPECT_TRUE(faults({"wrote element 4294967295 "}));
+  stream().launch(wraps, threads(1), counting(4), 0, 0x8000'0000U);
+  EXPECT_TRUE(faults({"wrote element 2147483648 "}));
+  stream().launch(rises, threads(1), counting(4), -1);
+  EXPECT_TRUE(faults({"wrote element -1 "}));
+}
+
 TEST_P(BoundsChecks, AFaultBeforeAnEarlyReturnIsReported) {
   const Kernel early{"early", [](Span<u32> x) {
                        if_(x[9] == 0, [] { return_(); });

@@ -211,7 +211,7 @@ class Generator {
     const u32 statements = 1 + dice_.under(3);
     const bool has_otherwise = dice_.one_in(2);
     builder_.if_(
-        condition, [&] { block(context, statements, [] {}, jump); },
+        condition, [&] { block(context, statements, [&] { values_.add(values_.condition()); }, jump); },
         [&] { block(context, has_otherwise ? 2 : 0, [] {}); });
   }
 

@@ -1,5 +1,6 @@
 #include "conformance/arithmetic/random/random_values.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -130,14 +131,21 @@ ValueId RandomValues::apply(Op op, Type type, u32 operands, Need need) {
 }
 
 ValueId RandomValues::condition(Need need) {
-  const Type type = any_type();
-  if (type == Type::boolean) return apply(dice_.pick({Op::bit_and, Op::bit_or, Op::bit_xor, Op::equal}), type, 2, need);
   const Op op = dice_.pick({Op::equal, Op::not_equal, Op::less, Op::less, Op::less_equal, Op::less_equal});
-  if (ir::is_float(type) || dice_.one_in(2)) return apply(op, type, 2, need);
-  // Small ranges against small constants are where a range analysis can be wrong by one.
-  const u32 limit = 1 + dice_.under(16);
-  const ValueId small = dice_.one_in(2) ? add(pick_under(limit, type, need), need) : pick(type, need);
-  return with(op, small, dice_.pick({0U, limit / 2, limit / 2, limit - 1, limit}));
+  if (dice_.one_in(2)) {
+    const Type type = any_type();
+    return apply(type == Type::boolean ? dice_.pick({Op::bit_and, Op::bit_or, Op::bit_xor, Op::equal}) : op, type, 2,
+                 need);
+  }
+  // Small constants, held against one value again and again, are where a range analysis can be wrong by one.
+  const bool may_repeat = std::ranges::any_of(
+      scope_, [&](const Entry& entry) { return entry.value == last_compared_ && entry.agreement >= need; });
+  if (!may_repeat || dice_.one_in(3)) {
+    last_compared_ = dice_.one_in(3) ? add(pick_under(1 + dice_.under(8), integer_type(), need), need)
+                                     : find(need, [](Type type, Type) { return ir::is_integer(type); }, {});
+  }
+  const ValueId small = builder_.constant(builder_.type_of(last_compared_), dice_.under(6));
+  return dice_.one_in(3) ? builder_.compare(op, small, last_compared_) : builder_.compare(op, last_compared_, small);
 }
 
 void RandomValues::compute(Need need) {

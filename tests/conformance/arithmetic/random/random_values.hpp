@@ -82,6 +82,7 @@ class RandomValues {
   Dice& dice_;
   Recipe recipe_;
   std::vector<Entry> scope_;
+  ir::ValueId last_compared_ = ir::kNoValue;
 };
 
 }  // namespace reprise::test
