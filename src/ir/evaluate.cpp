@@ -28,7 +28,7 @@ u64 divide(u64 a, u64 b, ScalarType type) {
   return sign_extend(b, type) == -1 ? 0 - a : static_cast<u64>(sign_extend(a, type) / sign_extend(b, type));
 }
 
-u64 remainder(u64 a, u64 b, ScalarType type) { return a - divide(a, b, type) * b; }
+u64 remainder(u64 a, u64 b, ScalarType type) { return b == 0 ? 0 : a - divide(a, b, type) * b; }
 
 u64 multiply_high(u64 a, u64 b, ScalarType type) {
   if (size_bits(type) < 64) return (extend(a, type) * extend(b, type)) >> size_bits(type);
