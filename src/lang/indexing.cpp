@@ -125,9 +125,7 @@ u32 fixed_offset(Tracer& tracer, const Input& index, ElementType array, ElementT
 std::vector<lang::Choice> every_position(Tracer& tracer, const Input& index, ElementType array, ElementType item) {
   const u32 count = array.size_bytes / item.size_bytes;
   const ValueId position = unsigned_index(tracer, index);
-  // A fault must name an array, and a value has none.
-  const u32 stand_in = tracer.new_memory({.space = ir::Space::local, .element = element_type_of<u8>(), .count = 1});
-  in_range(tracer, position, tracer.constant(ScalarType::u32, count), OutOfRange::faults, stand_in, 0);
+  in_range(tracer, position, tracer.constant(ScalarType::u32, count), OutOfRange::faults, tracer.stand_in_memory(), 0);
   std::vector<lang::Choice> choices;
   for (u32 each = 0; each < count; ++each) {
     const ValueId is_this = tracer.compare(Op::equal, position, tracer.constant(tracer.type_of(position), each));

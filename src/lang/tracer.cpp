@@ -113,6 +113,12 @@ u32 Tracer::new_memory(const ir::Memory& memory) {
   return static_cast<u32>(kernel().memories.size() - 1);
 }
 
+u32 Tracer::stand_in_memory() {
+  if (!stand_in_memory_)
+    stand_in_memory_ = new_memory({.space = ir::Space::local, .element = element_type_of<u8>(), .count = 1});
+  return *stand_in_memory_;
+}
+
 ir::Block Tracer::scoped(detail::FunctionRef<void()> fill) {
   if (depth_ == ir::kMaxNesting) fail(fmt::format("branches and loops are nested more than {} deep", ir::kMaxNesting));
   const u32 outer = std::exchange(scope_, static_cast<u32>(scope_is_open_.size()));

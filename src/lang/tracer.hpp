@@ -75,6 +75,8 @@ class Tracer : public ir::Builder {
   Parts fetch_argument(u32 parameter, u32 offset_bytes, ElementType type);
 
   u32 new_memory(const ir::Memory& memory);
+  /// What the check of a lane or a member array's position names, as a check must name an array and a value has none.
+  u32 stand_in_memory();
   /// The block that `fill` traces, whose values end with it.
   ir::Block scoped(detail::FunctionRef<void()> fill);
   /// Appends a branch or a loop at `location`, as the lines of its blocks have replaced the current one.
@@ -90,6 +92,7 @@ class Tracer : public ir::Builder {
   // A deque, so that adding a node leaves references to the others valid.
   std::deque<Node> nodes_;
   std::vector<bool> scope_is_open_{true};
+  std::optional<u32> stand_in_memory_;
   u32 scope_ = 0;
   u32 depth_ = 0;
 };
