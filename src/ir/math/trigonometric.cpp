@@ -32,6 +32,7 @@ u64 word_of_two_over_pi(u32 index, u32 width) {
 std::vector<Expr> window_of_two_over_pi(Expr first_bit, u32 greatest_first_bit) {
   const u32 width = size_bits(first_bit.type());
   std::vector<Expr> words;
+  words.reserve(4);
   for (u32 word = 0; word < 4; ++word) words.push_back(first_bit.like(word_of_two_over_pi(word, width)));
   for (u32 first = 1; first <= greatest_first_bit / width; ++first) {
     const Expr is_reached = first_bit >= first * width;
