@@ -13,6 +13,7 @@
 #include "ir/passes/expand_integers.hpp"
 #include "ir/passes/expand_math.hpp"
 #include "ir/passes/fuse_multiply_add.hpp"
+#include "ir/passes/hide_float_constants.hpp"
 #include "ir/passes/widen_halves.hpp"
 
 namespace reprise::vulkan {
@@ -50,6 +51,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   }
   if (features.fuses_fma) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
+  if (features.misfolds_floats) ir::hide_float_constants(kernel);
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
