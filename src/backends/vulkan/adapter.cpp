@@ -105,6 +105,7 @@ class Survey {
         .push_bytes = std::min(limits().maxPushConstantsSize, kMostPushBytes) / 8 * 8,
         .max_groups = std::to_array(limits().maxComputeWorkGroupCount),
         .cuts_loops = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
+        .fences_wait_for_group = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
         .misfolds_floats = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
     };
     find_float_controls(features);

@@ -46,6 +46,7 @@ struct Features {
   u32 push_bytes = kLeastPushBytes;
   std::array<u32, 3> max_groups{};
   bool cuts_loops = false;
+  bool fences_wait_for_group = false;
   bool misfolds_floats = false;
 };
 

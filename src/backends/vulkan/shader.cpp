@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "backends/vulkan/passes/address_memory.hpp"
+#include "backends/vulkan/passes/replace_fences.hpp"
 #include "backends/vulkan/spirv/writer.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/expand_for_loops.hpp"
@@ -55,11 +56,13 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
+  if (features.fences_wait_for_group) replace_fences(kernel);
   address_memory(kernel, features);
 
   Shader shader{.arguments = bind_launch(kernel, variant.use != detail::Use::eager, features),
                 .uses_subgroups = exchanges_within_subgroups(kernel)};
-  sharing.push_back(variant.use == detail::Use::loop_control ? Sharing::plain : Sharing::unchanging);
+  sharing.resize(kernel.memories.size());
+  sharing.back() = variant.use == detail::Use::loop_control ? Sharing::plain : Sharing::unchanging;
   ir::expand_math(kernel, {.fused_fma = features.fuses_fma, .f16_casts = features.converts_f16});
   ir::expand_for_loops(kernel);
   ir::expand_integers(kernel);

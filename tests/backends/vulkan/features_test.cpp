@@ -69,7 +69,8 @@ TEST_F(VulkanFeatures, SubgroupsAreEmulatedWithShufflesOrAsSingleLanes) {
                      [](Span<u32> out) {
                        const Val<u32> one = 1;
                        const Val<u32> present = min(subgroup_size(), 70 - subgroup_id() * subgroup_size());
-                       out[local_id()] = subgroup_reduce(one) - present + subgroup_id() * subgroup_size() + subgroup_exclusive_scan(one);
+                       out[local_id()] = subgroup_reduce(one) - present + subgroup_id() * subgroup_size() +
+                                         subgroup_exclusive_scan(one);
                      },
                      {.group_size = {70}}};
   std::vector<u32> expected(70);
@@ -112,22 +113,37 @@ TEST_F(VulkanFeatures, ArgumentsPastThePushConstantsArriveThroughMemory) {
   std::iota(std::begin(counting.lanes), std::end(counting.lanes), 1);
   const Buffer<u64> out = stream.upload({u64{0}});
   stream.launch(total, threads(1), out, counting, counting);
-  stream.replay(record(stream.device(), [&](Stream& s, Buffer<u64> x) { s.launch(total, threads(1), x, counting, counting); }), out);
+  stream.replay(
+      record(stream.device(), [&](Stream& s, Buffer<u64> x) { s.launch(total, threads(1), x, counting, counting); }),
+      out);
   EXPECT_EQ(stream.read_value(out), 2 * 1496);
 }
 
 TEST_F(VulkanFeatures, AGridPastTheLimitIsFoldedOnAnyAxis) {
   const Stream stream = open("large_grids");
-  const Kernel visit{"visit",
-                     [](Span<u32> out) { out[global_id(0) + group_count(0) * (global_id(1) + group_count(1) * global_id(2))] += 1; },
-                     {.group_size = {1}}};
+  const Kernel visit{
+      "visit",
+      [](Span<u32> out) { out[global_id(0) + group_count(0) * (global_id(1) + group_count(1) * global_id(2))] += 1; },
+      {.group_size = {1}}};
   constexpr u32 kMany = 65'537;
   const Buffer<u32> out = stream.upload(std::vector<u32>(3 * kMany));
   const Buffer<u32> count = stream.upload({3 * kMany});
   stream.launch(visit, threads(3, kMany), out);
   stream.launch(visit, threads(count, 4'000'000), out);
-  stream.replay(record(stream.device(), [&](Stream& s, Scalar<u32> depth) { s.launch(visit, groups(1, 3, depth), out); }), kMany);
+  stream.replay(
+      record(stream.device(), [&](Stream& s, Scalar<u32> depth) { s.launch(visit, groups(1, 3, depth), out); }), kMany);
   EXPECT_EQ(std::ranges::count(stream.read(out), 3), 3 * kMany);
+}
+
+TEST_F(VulkanFeatures, AFenceThatOnlySomeSubgroupsReachStopsNoneOfThem) {
+  const Stream stream = open();
+  const Kernel uneven{"uneven", [](Span<u32> out) {
+                        for_(local_id() / 64, 4, [](Val<u32>) { fence(); });
+                        out[local_id()] = 1;
+                      }};
+  const Buffer<u32> out = stream.upload(std::vector<u32>(256));
+  stream.launch(uneven, threads(256), out);
+  EXPECT_THAT(stream.read(out), Each(1));
 }
 
 TEST_F(VulkanFeatures, ALongLoopIsRightOrFailsButIsNeverSilentlyShort) {
@@ -149,7 +165,8 @@ TEST_F(VulkanFeatures, ALongLoopIsRightOrFailsButIsNeverSilentlyShort) {
       const Buffer<u32> out = stream.alloc<u32>(invocations);
       stream.launch(steps, threads(invocations), out, turns);
       if (cuts && turns > 65'535) {
-        EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"steps", "cut short"}, [&] { static_cast<void>(stream.read(out)); }));
+        EXPECT_TRUE(
+            fails_with(ErrorCode::kernel_fault, {"steps", "cut short"}, [&] { static_cast<void>(stream.read(out)); }));
       } else {
         EXPECT_THAT(stream.read(out), Each(expected));
       }
