@@ -24,7 +24,8 @@ AnyScalar symbolic(ElementType type, ScalarBody body) {
   for (const AnyScalar& operand : body.operands) {
     if (operand.is_known()) continue;
     if (!body.scope) body.scope = body_of(operand)->scope;
-    require_scope("Scalar", scope_of(operand), body.scope.get());
+    // Planning goes on after a recording has ended, so only the calls that take a scalar ask whether it is still open.
+    if (scope_of(operand) != body.scope.get()) require_scope("Scalar", scope_of(operand), nullptr);
     body.depth = std::max(body.depth, body_of(operand)->depth + 1);
   }
   if (body.depth > kMaxDepth) {
