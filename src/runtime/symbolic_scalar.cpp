@@ -49,6 +49,19 @@ bool is_right_identity(ScalarOp op, const AnyScalar& operand) {
   return (op == ScalarOp::multiply || op == ScalarOp::divide || op == ScalarOp::ceil_div) && bits_of(operand) == 1;
 }
 
+// A size that is handed from one temporary to the next meets the same rules each time. Checking them again would make
+// its expression, and so the cost of a replay, grow with the number of commands.
+bool is_already_at_most(const AnyScalar& value, const AnyScalar& limit) {
+  const auto is_within_limit = [&](const AnyScalar& bound) {
+    if (!bound.is_known()) return body_of(bound) == body_of(limit);
+    return bits_of(bound) == 0 || (limit.is_known() && bits_of(bound) <= bits_of(limit));
+  };
+  if (is_within_limit(value)) return true;
+  const ScalarBody* body = body_of(value);
+  if (body == nullptr || body->kind != ScalarBody::Kind::require) return false;
+  return is_within_limit(body->operands[1]) || is_already_at_most(body->operands[0], limit);
+}
+
 }  // namespace
 
 void require_scope(std::string_view call, const Scope* owner, const Scope* here) {
@@ -98,8 +111,7 @@ Scalar<u64> require(const Scalar<u64>& value, Requirement::Relation relation, co
                     FunctionRef<Requirement()> words) {
   const bool is_known = value.is_known() && limit.is_known();
   if (is_known && Requirement::holds(relation, bits_of(value), bits_of(limit))) return value;
-  const bool is_zero = value.is_known() && bits_of(value) == 0;
-  if (is_zero && relation == Requirement::Relation::at_most) return value;
+  if (relation == Requirement::Relation::at_most && is_already_at_most(value, limit)) return value;
   Requirement requirement = words();
   requirement.relation = relation;
   if (is_known) throw requirement.error(bits_of(value), bits_of(limit));

@@ -243,7 +243,7 @@ TEST_P(Recordings, AReplayCostsTheSameWordsHoweverManyCommandsAndNeverWaitsOrCom
   const Stream s = watched.device.new_stream();
   const auto short_chain = record_chain(watched.device, 15);
   const u32 words = watched->plan->replay_words;
-  const auto long_chain = record_chain(watched.device, 150);
+  const auto long_chain = record_chain(watched.device, 1500);
   EXPECT_EQ(watched->plan->replay_words, words);
 
   const Out x = s.upload(Values(8, 0));
@@ -255,7 +255,7 @@ TEST_P(Recordings, AReplayCostsTheSameWordsHoweverManyCommandsAndNeverWaitsOrCom
   EXPECT_EQ(watched->launches, 0);
   EXPECT_EQ(watched->compiles, compiles);
   EXPECT_EQ(watched->waits, waits);
-  EXPECT_THAT(s.read(out), Each(149 * 150 / 2));
+  EXPECT_THAT(s.read(out), Each(1499 * 1500 / 2));
 }
 
 TEST_P(Recordings, IndependentCommandsFollowOnlyWhatTheyNeed) {
