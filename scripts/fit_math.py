@@ -83,6 +83,7 @@ def fits() -> list[Fit]:
         ),
         Fit("Asin", "asin(x) = x + x^3 P(x^2)", odd_series(mp.asin, 1), lambda z: 2 * z, 0, 0.25),
         Fit("Atan", "atan(x) = x + x^3 P(x^2)", odd_series(mp.atan, 1), lambda z: z, 0, 1),
+        Fit("Tanh", "tanh(x) = x + x^3 P(x^2)", odd_series(mp.tanh, 1), lambda z: z, 0, 0.4),
         Fit("Cbrt", "cbrt(x) = P(x - 1.5), to half the digits", mp.cbrt, lambda _: 1, 1, 2, 1.5, share_of_digits=0.5),
         Fit("Erf", "erf(x) = x + x P(x^2)", lambda z: odd_series(mp.erf)(z) - 1, lambda _: 1, 0, 1),
         Fit("ErfTail", "erfc(x) = exp(P(x - 1))", lambda x: mp.log(mp.erfc(x)), mp.erfc, 1, 6, 1, f32_high=4),

@@ -7,8 +7,11 @@
 
 namespace reprise::test {
 
+/// For `lgamma` of a negative number, the unit is at least this number's.
+inline constexpr f64 kLeastLgammaScale = 16;
+
 /// The most that a float operation's result is from the true value, in units in that value's last place. 0.5 means
-/// correctly rounded, and 0 exact. For `lgamma` of a negative number, the unit is at least that of 16.
+/// correctly rounded, and 0 exact.
 constexpr f64 error_bound_ulps(ir::Op op, ScalarType type) {
   using ir::Op;
   const auto by_type = [&](f64 for_f32, f64 for_f64) {

@@ -17,6 +17,10 @@ Expr polynomial(Expr x, const Table& coefficients) {
   return sum;
 }
 
+Expr odd_polynomial(Expr x, Expr square, const Table& coefficients) {
+  return multiply_add(x * square, polynomial(square, coefficients), x);
+}
+
 // These test bits, since a driver may assume that a float equals itself.
 Expr is_nan(Expr x) { return magnitude_bits(x) > float_bits(kInfinity, x.type()); }
 Expr is_finite(Expr x) { return magnitude_bits(x) < float_bits(kInfinity, x.type()); }

@@ -34,6 +34,8 @@ struct Table {
 
 /// The coefficients start with the constant term.
 Expr polynomial(Expr x, const Table& coefficients);
+/// `x + x * square * polynomial(square)`.
+Expr odd_polynomial(Expr x, Expr square, const Table& coefficients);
 
 Expr is_nan(Expr x);
 Expr is_finite(Expr x);

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "ir/math/coefficients.hpp"
 #include "ir/math/functions.hpp"
 
 namespace reprise::ir::math {
@@ -36,10 +37,9 @@ Expr cosh(Expr x) {
 }
 
 Expr tanh(Expr x) {
-  const Expr t = expm1(2 * at_most(abs(x), kOneSided));
-  const Expr is_past_half = t > 2;
-  const Expr ratio = quotient(select(is_past_half, 2, t), t + 2);
-  return copysign(select(is_past_half, 1 - ratio, ratio), x);
+  const Expr square = x * x;
+  const Expr far = 1 - quotient(2, exp(2 * at_most(abs(x), kOneSided)) + 1);
+  return copysign(select(square < 0.4, odd_polynomial(x, square, kTanh), far), x);
 }
 
 Expr asinh(Expr x) {

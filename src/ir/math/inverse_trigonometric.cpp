@@ -10,10 +10,6 @@ Expr turned(Expr quarter_turns, Expr angle) {
   return multiply_add(quarter_turns, half_pi.high, multiply_add(quarter_turns, half_pi.low, angle));
 }
 
-Expr odd_polynomial(Expr x, Expr square, const Table& coefficients) {
-  return multiply_add(x * square, polynomial(square, coefficients), x);
-}
-
 // asin(|x|) up to a half. Past that, acos(|x|), which is twice asin(sqrt((1 - |x|) / 2)).
 Expr smaller_angle(Expr x, Expr is_past_half) {
   const Expr square = select(is_past_half, (1 - abs(x)) * 0.5, x * x);

@@ -1,12 +1,11 @@
 // With REPRISE_TEST_SAMPLES=N, each function gets N samples and its worst error is printed.
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <cstdlib>
 
 #include "edge_cases.hpp"
-#include "ir/math/expression.hpp"
+#include "ir/math/float_parts.hpp"
+#include "ir/op_classes.hpp"
 #include "ir/passes/expand_math.hpp"
 #include "ir/passes/replace_instructions.hpp"
 #include "ir/passes/widen_halves.hpp"
@@ -24,10 +23,9 @@ using Transform = detail::FunctionRef<void(ir::Kernel&)>;
 constexpr u32 kQuickSamples = 300;
 constexpr u32 kSamplesInRound = 10'000;
 
-void check_functions(const Stream& stream, S type, Transform transform) {
+void check_functions(const Stream& stream, S type, bool flushes, Transform transform) {
   const char* asked = std::getenv("REPRISE_TEST_SAMPLES");
   const u64 samples = asked != nullptr ? std::stoull(asked) : kQuickSamples;
-  const bool flushes = stream.device().info().flushes_subnormals;
   std::vector<Calculation> calculations = at_edges(math_functions(type));
   ir::Kernel kernel = kernel_for(calculations);
   transform(kernel);
@@ -46,22 +44,24 @@ void check_functions(const Stream& stream, S type, Transform transform) {
     }
   }
   for (const Verdict& verdict : worst) {
-    if (asked != nullptr) fmt::print("{:6.2f} ULP  {}\n", verdict.error_ulps, verdict.worst_case);
+    if (asked != nullptr) print(verdict);
     expect_within_bound(verdict);
   }
 }
 
+void check_functions(const Stream& stream, S type) {
+  check_functions(stream, type, stream.device().info().flushes_subnormals, [](ir::Kernel&) {});
+}
+
 REPRISE_CONFORMANCE_SUITE(Accuracy);
 
-void as_written(ir::Kernel& /*kernel*/) {}
-
-TEST_P(Accuracy, F16FunctionsAreWithinTheirBounds) { check_functions(stream(), S::f16, &as_written); }
-TEST_P(Accuracy, Bf16FunctionsAreWithinTheirBounds) { check_functions(stream(), S::bf16, &as_written); }
-TEST_P(Accuracy, F32FunctionsAreWithinTheirBounds) { check_functions(stream(), S::f32, &as_written); }
+TEST_P(Accuracy, F16FunctionsAreWithinTheirBounds) { check_functions(stream(), S::f16); }
+TEST_P(Accuracy, Bf16FunctionsAreWithinTheirBounds) { check_functions(stream(), S::bf16); }
+TEST_P(Accuracy, F32FunctionsAreWithinTheirBounds) { check_functions(stream(), S::f32); }
 
 TEST_P(Accuracy, F64FunctionsAreWithinTheirBounds) {
   if (!device().info().has_f64) GTEST_SKIP() << "the device has no f64";
-  check_functions(stream(), S::f64, &as_written);
+  check_functions(stream(), S::f64);
 }
 
 // Makes each division and reciprocal root as poor as Vulkan allows: one f32 place off the correctly rounded result, up
@@ -80,6 +80,21 @@ ir::ValueId degrade(ir::Builder& builder, const ir::Instruction& instruction) {
   return select(is_promised, select(is_moderate, off, exact), exact * 3).id();
 }
 
+// Makes float arithmetic and comparisons take subnormals for zero, and give zero for them.
+ir::ValueId flush(ir::Builder& builder, const ir::Instruction& instruction) {
+  const Op op = instruction.op;
+  const bool moves_bits = op == Op::negate || op == Op::abs || op == Op::select || op == Op::bitcast;
+  if (!ir::is_arithmetic(op) || moves_bits || !ir::is_float(builder.type_of(instruction.operands[0])))
+    return ir::kNoValue;
+  const auto flushed = [&](ir::ValueId id) {
+    const Expr value(builder, id);
+    return ir::is_float(value.type()) ? select(abs(value) < ir::math::least_normal(value), value * 0, value).id() : id;
+  };
+  ir::Instruction copy = instruction;
+  for (ir::ValueId& operand : copy.operands) operand = flushed(operand);
+  return flushed(builder.define(copy));
+}
+
 /// Runs the expansions on the interpreter, as a driver would that has a fused `fma`, or has none.
 class Expansions : public testing::TestWithParam<bool> {
  protected:
@@ -88,14 +103,19 @@ class Expansions : public testing::TestWithParam<bool> {
     ir::expand_math(kernel, {.fused_fma = GetParam()});
     ir::replace_instructions(kernel, &degrade);
   }
+  static void expand_and_flush(ir::Kernel& kernel) {
+    expand(kernel);
+    ir::replace_instructions(kernel, &flush);
+  }
 
   const Stream stream = Device::open("reference").new_stream();
 };
 INSTANTIATE_TEST_SUITE_P(, Expansions, testing::Bool(),
                          [](const auto& has) { return has.param ? "fused" : "unfused"; });
 
-TEST_P(Expansions, F32FunctionsAreWithinTheirBoundsOnThePoorestDriver) { check_functions(stream, S::f32, &expand); }
-TEST_P(Expansions, F64FunctionsAreWithinTheirBoundsOnThePoorestDriver) { check_functions(stream, S::f64, &expand); }
+TEST_P(Expansions, F32FunctionsBearThePoorestDivision) { check_functions(stream, S::f32, false, &expand); }
+TEST_P(Expansions, F64FunctionsBearThePoorestDivision) { check_functions(stream, S::f64, false, &expand); }
+TEST_P(Expansions, F32FunctionsBearFlushedSubnormals) { check_functions(stream, S::f32, true, &expand_and_flush); }
 
 TEST_P(Expansions, CastsAndHalvesAreRightAtTheirEdges) {
   std::vector<ir::Operation> operations = casts(stream.device().info());

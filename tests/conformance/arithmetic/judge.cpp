@@ -30,8 +30,8 @@ f64 float_error(ir::Operation operation, const Operands& operands, u64 bits, boo
   const f64 bound = error_bound_ulps(operation.op, type);
   const Real unit = unit_in_last_place(truth, type);
   if (flushes_subnormals && is_flushable(result, type) && is_flushable(std::fabs(truth) - bound * unit, type)) return 0;
-  if (operation.op == Op::lgamma && value_of(operands[0], type) < 0 && std::fabs(truth) < 16) {
-    return static_cast<f64>(std::fabs(result - truth) / unit_in_last_place(16, type));
+  if (operation.op == Op::lgamma && value_of(operands[0], type) < 0 && std::fabs(truth) < kLeastLgammaScale) {
+    return static_cast<f64>(std::fabs(result - truth) / unit_in_last_place(kLeastLgammaScale, type));
   }
   if (std::signbit(result) != std::signbit(truth)) return kWrong;
   if (bound <= 0.5 && bits != nearest_bits(truth, type)) return kWrong;
@@ -91,6 +91,8 @@ Verdict judge(const Calculation& calculation, bool flushes_subnormals) {
   return {worst_error, error_bound_ulps(calculation.operation.op, calculation.operation.type),
           describe(calculation, worst_input)};
 }
+
+void print(const Verdict& verdict) { fmt::print("{:6.2f} ULP  {}\n", verdict.error_ulps, verdict.worst_case); }
 
 void expect_within_bound(const Verdict& verdict) {
   if (verdict.error_ulps > verdict.bound_ulps)

@@ -18,6 +18,8 @@ struct Verdict {
 
 Verdict judge(const Calculation& calculation, bool flushes_subnormals);
 
+void print(const Verdict& verdict);
+
 /// These add a failure to the test for each error past its bound.
 void expect_within_bound(const Verdict& verdict);
 void expect_within_bounds(std::span<const Calculation> calculations, bool flushes_subnormals);
