@@ -6,7 +6,10 @@ namespace reprise::ir::math {
 Expr erf(Expr x) {
   // From the end of the fitted range on, the result rounds to 1.
   const Expr a = at_most(abs(x), by_type(x, 4, 6));
-  const Expr near = multiply_add(a, polynomial(a * a, kErf), a);
+  const Expr excess = polynomial(a * a, kErf);
+  Expr near = multiply_add(a, excess, a);
+  // Unfused, the product of the least numbers could be flushed.
+  if (!x.fuses()) near = select(a < 1 / kHuge, a * (1 + excess), near);
   return copysign(select(a < 1, near, 1 - exp(polynomial(a - 1, kErfTail))), x);
 }
 

@@ -53,7 +53,7 @@ Expr log10(Expr x) {
 Expr log1p(Expr x) {
   const Expr sum = 1 + x;
   const Expr lost = quotient(x - (sum - 1), at_most(sum, kHuge));
-  return select(x == 0, x, with_special_cases(sum, log_plus(sum, lost)));
+  return select(abs(x) < 1 / kHuge, x, with_special_cases(sum, log_plus(sum, lost)));
 }
 
 Pair precise_log(Expr x) {

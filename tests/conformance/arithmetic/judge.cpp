@@ -25,6 +25,7 @@ f64 float_error(ir::Operation operation, const Operands& operands, u64 bits, boo
   const Real truth = true_value(operation, operands);
   const Real result = value_of(bits, type);
   if (std::isnan(truth) || std::isnan(result)) return std::isnan(truth) && std::isnan(result) ? 0 : kWrong;
+  if (flushes_subnormals && truth == 0 && result != 0 && is_flushable(result, type)) return 0;
   if (truth == 0 || std::isinf(truth)) return bits == nearest_bits(truth, type) ? 0 : kWrong;
 
   const f64 bound = error_bound_ulps(operation.op, type);

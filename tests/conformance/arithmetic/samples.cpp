@@ -16,11 +16,14 @@ class Sampler {
   Sampler(ir::Operation operation, u64 seed) : op_(operation.op), type_(operation.operand_type), random_(seed) {}
 
   Operands next() {
-    const u64 kind = random_() % 6;
-    if (kind >= 4) return hard_case();
+    const u64 kind = random_() % 12;
+    if (kind >= 8) return hard_case();
     Operands operands{};
     for (u32 index = 0; index < operand_count(op_); ++index) {
-      operands.at(index) = kind == 0 ? any_bits() : bits(kind == 1 ? uniform(-1, 1) : moderate());
+      operands.at(index) = kind < 2 ? any_bits()
+                                    : bits(kind == 2  ? near_underflow()
+                                           : kind < 5 ? uniform(-1, 1)
+                                                      : moderate());
     }
     return operands;
   }
@@ -32,6 +35,7 @@ class Sampler {
   Real magnitude(Real least_power, Real greatest_power) { return std::exp2(uniform(least_power, greatest_power)); }
   Real moderate() { return either_sign(magnitude(-4, 5)); }
   Real small() { return either_sign(magnitude(-format_of(type_).digits - 1, 0)); }
+  Real near_underflow() { return least_normal(type_) / small(); }
   /// A power of two from the least subnormal's to just past overflow.
   Real any_power() { return uniform(-1, 1) * (format_of(type_).greatest_exponent + format_of(type_).digits); }
   u64 any_bits() { return ir::truncate(random_(), type_); }
