@@ -15,11 +15,10 @@ Expr divide_f32(Expr a, Expr b) {
   const Expr factor = select(abs(b) > 0x1p126, 0.25, select(abs(b) < 0x1p-126, 0x1p24, b.like(1)));
   const Expr dividend = a * factor;
   const Expr divisor = b * factor;
-  if (!a.fuses()) return dividend / divisor;
-  // Two more instructions make the quotients exact that can be, such as 41 / 41.
-  const Expr reciprocal = 1 / divisor;
-  const Expr estimate = dividend * reciprocal;
-  const Expr refined = multiply_add(residual(dividend, estimate, divisor), reciprocal, estimate);
+  const Expr estimate = dividend / divisor;
+  if (!a.fuses()) return estimate;
+  // One correction makes the quotients exact that can be, such as 41 / 41.
+  const Expr refined = multiply_add(residual(dividend, estimate, divisor), 1 / divisor, estimate);
   return select(abs(refined) > 0, refined, estimate);
 }
 
