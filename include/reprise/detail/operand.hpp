@@ -36,14 +36,25 @@ template <class T, class Lane>
 using WithLane = typename Shape<T>::template With<Lane>;
 
 template <class T>
+struct CanonicalType : std::type_identity<T> {};
+template <Integer T>
+struct CanonicalType<T> : std::conditional<sizeof(T) == 8, std::conditional_t<std::is_signed_v<T>, i64, u64>, T> {};
+template <class T>
+  requires std::is_enum_v<T>
+struct CanonicalType<T> : CanonicalType<std::underlying_type_t<T>> {};
+/// The language's name for a host type: an enumeration is its integer, and both `long` and `long long` are `i64`.
+template <class T>
+using Canonical = typename CanonicalType<std::remove_cv_t<T>>::type;
+
+template <class T>
 struct Items {};
 template <class T, u32 N>
 struct Items<Vec<T, N>> : std::type_identity<T> {};
 template <class T, std::size_t N>
-struct Items<T[N]> : std::type_identity<std::remove_cv_t<T>> {};
+struct Items<T[N]> : std::type_identity<Canonical<T>> {};
 template <class T>
   requires(sizeof(T) == std::tuple_size<T>::value * sizeof(typename T::value_type))
-struct Items<T> : std::type_identity<typename T::value_type> {};
+struct Items<T> : std::type_identity<Canonical<typename T::value_type>> {};
 /// What `[]` gives of a `Vec`, or of a member that is an array or a `std::array`.
 template <class T>
 using ItemOf = typename Items<T>::type;
@@ -139,13 +150,15 @@ Val<T> wrap(Value value) {
 }
 
 template <class From, class To>
-concept LiteralFor = std::is_arithmetic_v<From> && ConvertsTo<From, LaneOf<To>>;
+concept LiteralFor = std::is_scalar_v<From> && ConvertsTo<Canonical<From>, LaneOf<To>>;
 
 // Not constexpr, so that reaching it is a compile error that shows its name.
 void this_literal_does_not_fit_the_type_beside_it();
 
-template <class T, class From>
-consteval Value literal_value(From literal) {
+template <class T, class Written>
+consteval Value literal_value(Written written) {
+  using From = Canonical<Written>;
+  const auto literal = static_cast<From>(written);
   if constexpr (std::is_integral_v<T>) {
     const auto converted = static_cast<T>(literal);
     if (static_cast<From>(converted) != literal || (converted > T{}) != (literal > From{})) {
@@ -178,8 +191,7 @@ struct Operand {
 
   // A host variable is not a constant expression. Pass it as an argument, or fix its value with rp::constant(v).
   template <LiteralFor<T> U>
-    requires(kTakes != Takes::exact_literals ||
-             (std::is_same_v<U, T> || (sizeof(U) == 8 && kLayout<T> == kLayout<U>))) &&
+    requires(kTakes != Takes::exact_literals || std::is_same_v<Canonical<U>, T>) &&
             (kTakes != Takes::no_wider_literals || sizeof(U) <= 4 || sizeof(LaneOf<T>) == 8)
   consteval Operand(U literal_or_rp_constant, Line line = Line::here())
       : input{literal_value<LaneOf<T>>(literal_or_rp_constant), kLayout<T>, line} {}
@@ -203,7 +215,7 @@ struct Index {
   Index(X&& x, Line line = Line::here()) : input(Internals::read(x, line)) {}
 
   // A host variable is not a constant expression. Pass it as an argument, or fix its value with rp::constant(v).
-  template <Integer U>
+  template <LiteralFor<u64> U>
   consteval Index(U literal_or_rp_constant, Line line = Line::here())
       : input{literal_value<u64>(literal_or_rp_constant),
               static_cast<u64>(literal_or_rp_constant) >> 32U == 0 ? kLayout<u32> : kLayout<u64>, line} {}
@@ -219,9 +231,9 @@ struct Position {
   template <Traced X>
     requires Integer<TypeOf<X>>
   Position(X&& x, Line line = Line::here()) : input(Internals::read(x, line)) {}
-  template <Integer U>
+  template <LiteralFor<u64> U>
   Position(U position, Line line = Line::here())
-      : input{{Value::kBits, static_cast<u64>(position)}, kLayout<U>, line} {}
+      : input{{Value::kBits, static_cast<u64>(position)}, kLayout<Canonical<U>>, line} {}
 
   Input input;
 };

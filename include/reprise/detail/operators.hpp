@@ -24,6 +24,7 @@ struct NumberOperators {
   friend Val<T> operator-(In a, In b) { return binary<T>("subtract", a.input, b.input); }
   friend Val<T> operator*(In a, In b) { return binary<T>("multiply", a.input, b.input); }
   friend Val<T> operator/(In a, In b) { return binary<T>("divide", a.input, b.input); }
+  friend Val<T> operator+(In a) { return wrap<T>(a.input.value); }
   friend Val<T> operator-(In a) { return wrap<T>(trace::apply("negate", {a.input}, a.input.line)); }
   friend Val<Mask> operator<(In a, In b) { return binary<Mask>("less", a.input, b.input); }
   friend Val<Mask> operator<=(In a, In b) { return binary<Mask>("less_equal", a.input, b.input); }

@@ -17,7 +17,7 @@ decltype(auto) run_lambda(F& lambda, const Args&... arguments) {
 }
 
 template <class F>
-auto runner(F& lambda) {
+auto statements_of(F& lambda) {
   return [&lambda] { run_lambda(lambda); };
 }
 
@@ -54,13 +54,16 @@ struct Counter<Body> : OnlyVal<ParametersOf<Body>> {
 template <class Body>
 using CounterOf = typename Counter<Body>::type;
 
-template <class Body>
+template <class End, class Body>
+concept DecidesCounter = !Counter<Body>::is_declared && Traced<End> && Integer<TypeOf<End>>;
+
+template <class T, class Body>
 void count(const Input& begin, const Input& end, const Input& step, Body& body, Line line) {
   const auto turn = [&]([[maybe_unused]] Value counter) {
     if constexpr (std::is_invocable_v<Body&>) {
       run_lambda(body);
     } else {
-      run_lambda(body, wrap<CounterOf<Body>>(counter));
+      run_lambda(body, wrap<T>(counter));
     }
   };
   trace::for_loop(begin, end, step, turn, line);
@@ -100,32 +103,40 @@ void operator||(Left&&, Right&&) = delete;  // Put the right side in a lambda, o
 /// Runs `then` where `condition` holds. A branch that does nothing is a tracing error.
 template <std::invocable Then>
 void if_(detail::Operand<bool> condition, Then&& then) {
-  detail::trace::branch(condition.input, detail::runner(then), nullptr);
+  detail::trace::branch(condition.input, detail::statements_of(then), nullptr);
 }
 template <std::invocable Then, std::invocable Otherwise>
 void if_(detail::Operand<bool> condition, Then&& then, Otherwise&& otherwise) {
-  const auto runner = detail::runner(otherwise);
-  const detail::FunctionRef<void()> second = runner;
-  detail::trace::branch(condition.input, detail::runner(then), &second);
+  const auto statements = detail::statements_of(otherwise);
+  const detail::FunctionRef<void()> second = statements;
+  detail::trace::branch(condition.input, detail::statements_of(then), &second);
 }
 
 /// Counts from `begin` to just before `end`: upwards for a positive step, downwards for a negative one, and not at all
-/// for zero. The counter never wraps, and has the type of the body's `Val`, or `u32` for `auto` or no parameter.
+/// for zero. The counter never wraps, and has the type of the body's `Val`, or else of `end`, or else `u32`.
 template <class Body, class T = detail::CounterOf<Body>>
 void for_(detail::OperandLike<Val<T>> begin, detail::OperandLike<Val<T>> end, detail::OperandLike<Val<T>> step,
           Body&& body) {
-  detail::count(begin.input, end.input, step.input, body, begin.input.line);
+  detail::count<T>(begin.input, end.input, step.input, body, begin.input.line);
 }
 template <class Body, class T = detail::CounterOf<Body>>
 void for_(detail::OperandLike<Val<T>> begin, detail::OperandLike<Val<T>> end, Body&& body) {
   const detail::Line line = begin.input.line;
-  detail::count(begin.input, end.input, {{detail::Value::kBits, 1}, detail::kLayout<T>, line}, body, line);
+  detail::count<T>(begin.input, end.input, {{detail::Value::kBits, 1}, detail::kLayout<T>, line}, body, line);
+}
+template <class Body, detail::DecidesCounter<Body> End, class T = detail::TypeOf<End>>
+void for_(detail::OperandLike<End> begin, End&& end, detail::OperandLike<End> step, Body&& body) {
+  detail::count<T>(begin.input, detail::Internals::read(end, begin.input.line), step.input, body, begin.input.line);
+}
+template <class Body, detail::DecidesCounter<Body> End>
+void for_(detail::OperandLike<End> begin, End&& end, Body&& body) {
+  for_(begin, std::forward<End>(end), {constant<detail::TypeOf<End>>(1), begin.input.line}, body);
 }
 
 /// Runs `body` while the lambda `condition`, evaluated before each turn, gives true.
 template <detail::LazyBool Condition, std::invocable Body>
 void while_(Condition&& condition, Body&& body, detail::Line line = detail::Line::here()) {
-  detail::trace::while_loop(detail::reader(condition, line), detail::runner(body), line);
+  detail::trace::while_loop(detail::reader(condition, line), detail::statements_of(body), line);
 }
 
 /// Leaves the innermost `for_` or `while_`.

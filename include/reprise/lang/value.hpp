@@ -41,16 +41,16 @@ class Val : public detail::Operators<T> {
   /// A field of a struct, as in `p.get(&Params::dt)`.
   template <class Field, class Owner>
     requires std::is_base_of_v<Owner, T>
-  [[nodiscard]] Val<std::remove_cv_t<Field>> get(Field Owner::* member,
-                                                 detail::Line line = detail::Line::here()) const {
-    using Part = std::remove_cv_t<Field>;
+  [[nodiscard]] Val<detail::Canonical<Field>> get(Field Owner::* member,
+                                                  detail::Line line = detail::Line::here()) const {
+    using Part = detail::Canonical<Field>;
     return detail::wrap<Part>(detail::trace::extract(input(line), detail::offset_of<T>(member), detail::kLayout<Part>));
   }
 
   /// A copy of a struct with one field replaced.
   template <class Field, class Owner>
     requires std::is_base_of_v<Owner, T>
-  [[nodiscard]] Val with(Field Owner::* member, detail::Operand<std::remove_cv_t<Field>> value) const {
+  [[nodiscard]] Val with(Field Owner::* member, detail::Operand<detail::Canonical<Field>> value) const {
     return detail::wrap<T>(detail::trace::insert(input(value.input.line), detail::offset_of<T>(member), value.input));
   }
 
@@ -66,11 +66,6 @@ template <detail::Traced X>
 Val(X&&) -> Val<detail::TypeOf<X>>;
 
 namespace detail::inline language {
-
-// `long long` and `long` are different types of one width, and only one of them is `i64`.
-template <class T>
-using Canonical =
-    std::conditional_t<Integer<T> && sizeof(T) == 8, std::conditional_t<std::is_signed_v<T>, i64, u64>, T>;
 
 template <class X>
 Val<TypeOf<X>> unary(std::string_view operation, const X& x, Line line) {

@@ -41,10 +41,10 @@ class Ref : public detail::Operators<std::remove_const_t<T>>, public detail::Ass
   /// A field of a struct, as in `x[i].get(&Particle::mass)`. No other is touched.
   template <class Field, class Owner>
     requires std::is_base_of_v<Owner, value_type>
-  [[nodiscard]] RefTo<Field> get(Field Owner::* member) && {
-    return detail::Internals::make<RefTo<Field>>(
-        detail::Lvalue{place_.root, place_.offset_bytes + detail::offset_of<value_type>(member),
-                       detail::kLayout<std::remove_cv_t<Field>>, place_.line});
+  [[nodiscard]] auto get(Field Owner::* member) && {
+    using Part = detail::Canonical<Field>;
+    return detail::Internals::make<RefTo<Part>>(detail::Lvalue{
+        place_.root, place_.offset_bytes + detail::offset_of<value_type>(member), detail::kLayout<Part>, place_.line});
   }
 
  private:

@@ -43,6 +43,15 @@ TEST_P(ControlFlow, ACounterNeverWraps) {
   EXPECT_THAT(turns_and_last<u64>(stream(), 1, ~u64{0}, ~u64{0}), ElementsAre(1, 1));
 }
 
+TEST_P(ControlFlow, ACounterWithNoDeclaredTypeTakesThatOfTheEnd) {
+  const auto body = [](Span<i64> out, Val<i8> end) {
+    for_(-3, end, [&](auto i) { out[0] += cast<i64>(i); });
+    for_(9, end, -4, [&] { ++out[1]; });
+    out[2] = cast<i64>(+end);
+  };
+  EXPECT_THAT(output_of(stream(), Kernel("typed_by_end", body), threads(1), 3, 2), ElementsAre(-5, 2, 2));
+}
+
 TEST_P(ControlFlow, ALoopsBoundsAreReadOnce) {
   const Kernel kernel{"bounds_once", [](Span<u32> out) {
                         Var<u32> end(3);

@@ -193,7 +193,7 @@ TEST_P(Groups, AShuffleMovesAnyType) {
   EXPECT_EQ(output_of(stream(), kernel, groups(1), kInvocations), tabulate<U7>(kInvocations, [&](u32 i) {
               const Lanes lanes(device(), i);
               const u64 next = i + 1 == lanes.end ? lanes.first : i + 1;
-              return U7{next, next, next % 2, next << 32U, lanes.first, lanes.first + 2, next};
+              return U7{next, next, next % 2, next << 32U, lanes.first, lanes.first + 2 % lanes.width, next};
             }));
 }
 
@@ -210,7 +210,8 @@ TEST_P(Groups, VotesCountOnlyTheLanesThatExist) {
               const Lanes lanes(device(), i);
               u64 ballot = 0;
               for (u32 j = lanes.first; j < lanes.end; ++j) ballot |= u64{j % 3 != 0} << (j - lanes.first);
-              return U4{ballot, lanes.first <= 70 && 70 < lanes.end, lanes.first > 1, lanes.end - lanes.first};
+              return U4{ballot, lanes.first <= 70 && 70 < lanes.end, lanes.first > 1 || lanes.end <= 1,
+                        lanes.end - lanes.first};
             }));
 }
 

@@ -127,6 +127,23 @@ TEST_P(Structs, FieldsAreAtomicInBuffersAndSharedArrays) {
               Each(Particle{.position = {0, 16}, .id = u64{31} << 33U, .counts = {11, 11, 10}}));
 }
 
+enum class Phase : i16 { solid = -1, liquid = 2 };
+struct Sample {
+  Phase phase;
+  long long total;
+};
+
+TEST_P(Structs, AnEnumerationIsItsInteger) {
+  const auto body = [](Span<i64> out, Span<Sample> samples, Val<Sample> given) {
+    samples[0] = given.with(&Sample::phase, Phase::liquid);
+    out[Phase::liquid] = samples[0].get(&Sample::total);
+    store_each(out, given.get(&Sample::phase) == Phase::solid, samples[0].get(&Sample::phase));
+  };
+  EXPECT_THAT(
+      output_of(stream(), Kernel("phases", body), threads(1), 3, stream().alloc<Sample>(1), Sample{Phase::solid, 7}),
+      ElementsAre(1, 2, 7));
+}
+
 #pragma pack(push, 1)
 struct Packed {
   u8 kind;
