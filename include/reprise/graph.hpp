@@ -69,7 +69,8 @@ struct PageRankOptions {
   f64 damping = 0.85;
   /// Stop once an iteration changes the ranks by less than this in all (the L1 norm).
   f64 tolerance = 1e-6;
-  u32 max_iterations = 10'000;
+  /// The default is enough for any graph at the default tolerance and a damping of up to 0.99.
+  u32 max_iterations = 1500;
   /// Run exactly this many iterations, whatever `tolerance` and `max_iterations` say.
   std::optional<u32> iterations;
 };

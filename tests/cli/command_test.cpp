@@ -165,7 +165,7 @@ TEST_F(Command, BadUsageAndBadFilesExitWithTwo) {
 }
 
 TEST_F(Command, NotConvergingExitsWithThree) {
-  expect_failure("reprise graph pagerank chain.txt --undirected --damping 1", 3, "10000 iterations");
+  expect_failure("reprise graph pagerank chain.txt --undirected --damping 1", 3, "1500 iterations");
 }
 
 TEST_F(Command, BenchGivesNamedFiguresWithUnits) {

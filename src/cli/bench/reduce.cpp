@@ -15,7 +15,8 @@ constexpr int kSumsPerWait = 10;
 template <class T>
 Figure measure_sum(const Device& device, std::string name) {
   const Stream stream = device.stream();
-  const u64 bytes = device.info().kind == DeviceKind::software ? kBytesOnSoftware : kBytes;
+  const bool is_software = device.info().kind == DeviceKind::software;
+  const u64 bytes = is_software ? kBytesOnSoftware : kBytes;
   // Varied values, whose second half cancels the first but for one, and whose partial sums are all exact.
   std::vector<T> values(bytes / sizeof(T));
   constexpr std::size_t kPeriod = 1024;
@@ -29,7 +30,7 @@ Figure measure_sum(const Device& device, std::string name) {
 
   const Buffer<const T> input = stream.upload(values);
   const Buffer<T> sum = stream.alloc<T>(1);
-  const double time_us = median_us(10, [&] {
+  const double time_us = median_us(is_software ? 1 : 10, [&] {
     for (int turn = 0; turn < kSumsPerWait; ++turn) reduce(stream, input, sum);
     stream.sync();
   });

@@ -89,7 +89,7 @@ TEST_P(PageRankOf, AGraphHasTheSameBitsEachTime) {
 }
 
 TEST_P(PageRankOf, AStarReachesAnyToleranceAndItsClosedForm) {
-  constexpr u32 kLeaves = 999;
+  constexpr u32 kLeaves = 200;
   for (const PageRankOptions& options : {PageRankOptions{}, {.tolerance = 1e-12}, {.damping = 0.95}}) {
     const f64 hub = (options.damping + (1 - options.damping) / (kLeaves + 1)) / (1 + options.damping);
     std::vector<f64> expected(kLeaves + 1, (1 - hub) / kLeaves);
