@@ -58,9 +58,9 @@ def vulkan(name: str) -> Ours:
     return Ours("vulkan", name)
 
 
-def transfer_rows(name: str, pattern: str, label: str, **target: float) -> list[Row]:
+def cuda_floor_rows(name: str, pattern: str, label: str, **target: float) -> list[Row]:
     floor = Theirs("cuda_floor", pattern, label)
-    return [Row(cuda(f"transfer.{name}"), floor, **target), Row(vulkan(f"transfer.{name}"), floor)]
+    return [Row(cuda(name), floor, **target), Row(vulkan(name), floor)]
 
 
 def pagerank_rows(scale: int, at_most: float) -> list[Row]:
@@ -73,14 +73,16 @@ TORCH_SUM = Theirs("torch_peers", "sum, f32 16384x8192:", "PyTorch")
 ROWS = [
     Row(cuda("launch.eager"), Theirs("cuda_floor", r"\+ wait, eager:", "hand-written CUDA"), 1.15),
     Row(cuda("launch.replay"), Theirs("cuda_floor", "graph replay:", "a plain CUDA graph"), 0.85),
+    # Ten times the commands must cost us no more. These take a microsecond or so, and a tenth of that is noise.
+    Row(cuda("launch.own_1500"), cuda("launch.own_150"), 1.1),
     Row(cuda("launch.host_1500"), cuda("launch.host_150")),
     Row(vulkan("launch.eager"), Theirs("vulkan_floor", f"{POLLING} re-encoded", "Vulkan, re-encoded"), 1.15),
     Row(vulkan("launch.replay"), Theirs("vulkan_floor", f"{POLLING} .* replayed", "Vulkan, replayed"), 1.15),
     Row(vulkan("launch.host_1500"), vulkan("launch.host_150")),
-    *transfer_rows("upload", "upload, pageable:", "cudaMemcpy", at_least=2),
-    *transfer_rows("readback", "readback, pageable:", "cudaMemcpy", at_least=2),
-    *transfer_rows("write_view", "upload, pinned:", "cudaMemcpy, pinned", at_least=0.9),
-    *transfer_rows("read_value", "read, copy and wait:", "CUDA, copy and wait", at_most=1),
+    *cuda_floor_rows("launch.read_value", "read, copy and wait:", "CUDA, copy and wait", at_most=1),
+    *cuda_floor_rows("transfer.upload", "upload, pageable:", "cudaMemcpy", at_least=2),
+    *cuda_floor_rows("transfer.readback", "readback, pageable:", "cudaMemcpy", at_least=2),
+    *cuda_floor_rows("transfer.write_view", "upload, pinned:", "cudaMemcpy, pinned", at_least=0.9),
     Row(cuda("reduce.sum_f32"), TORCH_SUM),
     Row(vulkan("reduce.sum_f32"), TORCH_SUM),
     *pagerank_rows(14, 0.25),
