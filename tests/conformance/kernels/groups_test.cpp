@@ -111,7 +111,7 @@ template <class T>
 void expect_every_combination(const Stream& stream) {
   constexpr u32 kWays = std::is_integral_v<T> ? 7 : 4;
   const Kernel kernel{"combine",
-                      [](Span<Vec<T, 3>> out, Span<const T> values) {
+                      [&](Span<Vec<T, 3>> out, Span<const T> values) {
                         const Val<T> x = values[position()];
                         for (u32 way = 0; way < kWays; ++way) {
                           const auto combine = static_cast<Combine>(way);
