@@ -10,7 +10,6 @@
 #include "ir/passes/hoist_bounds_checks.hpp"
 #include "ir/passes/insert_bounds_checks.hpp"
 #include "ir/passes/merge_repeats.hpp"
-#include "ir/passes/narrow_comparisons.hpp"
 #include "ir/passes/prove_conditions.hpp"
 #include "ir/passes/remove_dead_code.hpp"
 #include "ir/printer.hpp"
@@ -29,7 +28,6 @@ void drop_proved_checks(Kernel& kernel, const FaultNotes& notes) {
 
 void cheapen_other_checks(Kernel& kernel, const FaultNotes& notes) {
   hoist_bounds_checks(kernel, notes);
-  narrow_comparisons(kernel);
   fold_constants(kernel, notes);
   cheapen_fault_notes(kernel, notes);
   merge_repeats(kernel, notes);
