@@ -186,10 +186,9 @@ class StatementWriter {
     const std::string_view bits = bits_type(loop.type);
     const std::string counter = value_name(loop.result);
     const std::optional<u64> step = constants_[loop.operands[2]];
-    if (step == 1) {
-      line("for ({0} {1} = {2}; {1} < {3}; ++{1}) {{", type, counter, operands[0], operands[1]);
-    } else if (step) {
-      // A known number of turns lets the compiler unroll, and dividing by a constant is cheap.
+    if (step) {
+      // A known number of turns lets the compiler unroll, and dividing by a constant is cheap. A step of 1 is no
+      // exception: ptxas 13.0 takes `for (i = b; i < 4 - b; ++i)` to have four turns.
       line(
           "for ({0} next{1} = {2}, left{1} = count_turns<{0}>({2}, {3}, {4}); left{1} != 0; --left{1}, next{1} += {4}) "
           "{{",

@@ -1,5 +1,5 @@
 // REPRISE_RANDOM_KERNELS sets how many kernels each test takes, and REPRISE_FIRST_SEED the first one's seed. A long run
-// is spread over cores by giving each process its own first seed.
+// is spread over the cores by scripts/random-kernels.
 
 #include <fmt/core.h>
 
