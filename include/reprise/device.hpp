@@ -43,6 +43,10 @@ struct DeviceInfo {
 /// The memory behind a `WriteView`.
 enum class UploadMemory : u8 { host_cached, write_combined };
 
+/// What checked mode does about an overflow, a division by zero, a shift count out of range, a conversion that does
+/// not fit, or a NaN: fail the launch, or send a warning to the stream's sink and go on with the usual result.
+enum class OnOverflow : u8 { fail, warn };
+
 struct DeviceOptions {
   /// The staging ring that reads go through: how many slots it keeps, and their size.
   u32 staging_slots = 3;
@@ -50,6 +54,13 @@ struct DeviceOptions {
   UploadMemory upload_memory = UploadMemory::host_cached;
   /// Allocating past this is `out_of_memory`. Zero means all that the device has.
   u64 memory_limit_bytes = 0;
+  /// Checks every kernel's arithmetic, and its indices even with `Bounds::off`. `REPRISE_CHECKED=1` sets it too.
+  bool checked = false;
+  OnOverflow on_overflow = OnOverflow::fail;
+  /// In checked mode, also reports an operation that makes a NaN from operands that are not.
+  bool find_nan = false;
+  /// Room for the prints and warnings of one launch or replay. Each takes 8 bytes, and 8 more for each number.
+  u64 message_buffer_bytes = u64{1} << 20U;
 
   friend bool operator==(const DeviceOptions&, const DeviceOptions&) = default;
 };
@@ -91,6 +102,8 @@ class Device {
   static DeviceList list();
 
   [[nodiscard]] const DeviceInfo& info() const noexcept;
+  /// Those that it was opened with, and what the environment added.
+  [[nodiscard]] const DeviceOptions& options() const noexcept;
   /// This thread's stream.
   [[nodiscard]] Stream stream() const;
   [[nodiscard]] Stream new_stream() const;

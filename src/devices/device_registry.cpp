@@ -127,13 +127,24 @@ class Registry {
   std::vector<Opened> opened_;
 };
 
+DeviceOptions with_environment(DeviceOptions options) {
+  const char* variable = std::getenv("REPRISE_CHECKED");
+  const std::string_view checked = variable != nullptr ? variable : "";
+  if (checked == "1") {
+    options.checked = true;
+  } else if (!checked.empty() && checked != "0") {
+    throw detail::bad_argument("open", "REPRISE_CHECKED", "0 or 1", fmt::format("\"{}\"", checked));
+  }
+  return options;
+}
+
 }  // namespace
 
 Device Device::open(std::string_view name, const DeviceOptions& options) {
   detail::refuse_if_forked("open");
   const char* preferred = name.empty() ? std::getenv("REPRISE_DEVICE") : nullptr;
-  return preferred != nullptr ? Registry::instance().open(preferred, "REPRISE_DEVICE", options)
-                              : Registry::instance().open(name, "name", options);
+  return preferred != nullptr ? Registry::instance().open(preferred, "REPRISE_DEVICE", with_environment(options))
+                              : Registry::instance().open(name, "name", with_environment(options));
 }
 
 DeviceList Device::list() {

@@ -85,6 +85,8 @@ Device make_device(std::unique_ptr<Backend> backend, const DeviceOptions& option
 
 const DeviceInfo& Device::info() const noexcept { return state_->backend->info(); }
 
+const DeviceOptions& Device::options() const noexcept { return state_->options; }
+
 Stream Device::new_stream() const {
   state_->scheduler.require_usable("new_stream");
   return detail::Handles::make<Stream>(std::make_shared<detail::StreamState>(state_));
