@@ -28,9 +28,10 @@ class Executable::Replay final : public Rounds {
       end_stage();
     }
     for (; stage_ < table.stages().size(); end_stage()) {
-      if (!is_looping_) round.push_back(table.stages()[stage_].section);
+      const Table::Stage& stage = table.stages()[stage_];
+      if (!is_looping_) round.push_back(table.fits(words_) ? stage.fitted_section : stage.section);
       const ScheduledLoop* loop = executable_.schedule_.sections[stage_].loop.get();
-      if (loop != nullptr && !add_batches(*loop, table.stages()[stage_].batch, round)) return false;
+      if (loop != nullptr && !add_batches(*loop, stage.batch, round)) return false;
     }
     --seat_.replays;
     return true;
@@ -83,7 +84,8 @@ Executable::Executable(const Context& context, std::shared_ptr<const detail::Pla
       device_blocks_(device_blocks),
       host_blocks_(host_blocks) {}
 
-Executable::Seat& Executable::choose_seat(detail::QueueIndex queue, Batcher& batcher, Submitter& submitter) {
+Executable::Seat& Executable::choose_seat(std::span<const u64> words, detail::QueueIndex queue, Batcher& batcher,
+                                          Submitter& submitter) {
   std::list<Seat>& seats = seats_[queue];
   const auto is_free = [&](const Seat& seat) {
     return seat.replays == 0 && submitter.has_reached_tick(queue, seat.busy_until);
@@ -92,7 +94,7 @@ Executable::Seat& Executable::choose_seat(detail::QueueIndex queue, Batcher& bat
     seats.splice(seats.end(), seats, seats.begin());
     return seats.back();
   }
-  auto table = std::make_unique<Table>(context_, *plan_, schedule_, gate_, device_blocks_, host_blocks_);
+  auto table = std::make_unique<Table>(context_, *plan_, schedule_, gate_, words, device_blocks_, host_blocks_);
   batcher.write(table->position(), table->initial_words());
   seats.emplace_back().table = std::move(table);
   return seats.back();
@@ -106,7 +108,7 @@ void Executable::replay(std::span<const u64> words, detail::QueueIndex queue, Ba
     const GridRecord record = grid_of(*launch, *plan_, words, context_.adapter.features);
     all_words.insert(all_words.end(), record.begin(), record.end());
   }
-  Seat& seat = choose_seat(queue, batcher, submitter);
+  Seat& seat = choose_seat(all_words, queue, batcher, submitter);
   batcher.flush();
   ++seat.replays;
   submitter.push(queue, std::make_unique<Replay>(*this, seat, std::move(all_words)));

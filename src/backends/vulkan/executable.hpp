@@ -26,7 +26,7 @@ class Executable final : public detail::Executable {
     std::atomic<Tick> busy_until = 0;
   };
 
-  Seat& choose_seat(detail::QueueIndex queue, Batcher& batcher, Submitter& submitter);
+  Seat& choose_seat(std::span<const u64> words, detail::QueueIndex queue, Batcher& batcher, Submitter& submitter);
 
   const Context& context_;
   std::shared_ptr<const detail::Plan> plan_;

@@ -1,5 +1,6 @@
 #include "backends/vulkan/table.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "backends/vulkan/grid_kernels.hpp"
@@ -9,8 +10,9 @@ namespace reprise::vulkan {
 /// Writes one of a table's command buffers.
 class Table::Recorder {
  public:
-  Recorder(const Context& context, Table& table, const Pipeline* gate, VkCommandBufferUsageFlags usage)
-      : table_(table), gate_(gate), writer_(context, table.pool_.allocate(), usage) {}
+  Recorder(const Context& context, Table& table, const Pipeline* gate, VkCommandBufferUsageFlags usage,
+           std::span<const u64> known_grids = {})
+      : table_(table), gate_(gate), known_grids_(known_grids), writer_(context, table.pool_.allocate(), usage) {}
 
   void load_words() {
     const u64 replay_bytes = u64{8} * table_.plan_.replay_words;
@@ -57,7 +59,13 @@ class Table::Recorder {
     return writer_;
   }
 
-  void dispatch(const ScheduledLaunch& launch) {
+  void dispatch(ScheduledLaunch launch) {
+    // The records of variable grids come before all others.
+    const std::size_t word = launch.record ? *launch.record - table_.schedule_.first_variable_record : ~std::size_t{0};
+    if (word < known_grids_.size()) {
+      std::copy_n(&known_grids_[word], kGridWords, launch.grid.emplace().begin());
+      launch.record.reset();
+    }
     const Position record = table_.position(launch.record.value_or(0));
     writer_.dispatch({.pipeline = static_cast<const Pipeline&>(*launch.launch->program),
                       .grid = launch.grid ? &*launch.grid : nullptr,
@@ -78,24 +86,30 @@ class Table::Recorder {
 
   const Table& table_;
   const Pipeline* gate_;
+  std::span<const u64> known_grids_;
   CommandWriter writer_;
   bool has_begun_ = false;
 };
 
 Table::Table(const Context& context, const detail::Plan& plan, const Schedule& schedule, const Pipeline* gate,
-             BlockPool& device_blocks, BlockPool& host_blocks)
+             std::span<const u64> words, BlockPool& device_blocks, BlockPool& host_blocks)
     : plan_(plan),
       schedule_(schedule),
+      first_grids_(words.begin() + plan.replay_words, words.end()),
       words_(device_blocks.take(8 * (plan.replay_words + plan.constants.size() + schedule.extra_words.size()))),
       host_words_(
           host_blocks.take(8 + u64{8} * plan.replay_words + sizeof(GridRecord) * schedule.variable_grids.size())),
       pool_(context, 0) {
   for (const Section& section : schedule.sections) {
     Stage& stage = stages_.emplace_back();
-    Recorder straight(context, *this, gate, 0);
-    if (stages_.size() == 1) straight.load_words();
-    straight.section(section, nullptr, section.loop ? section.loop->jobs : JobList{});
-    stage.section = straight.finish();
+    const auto record_section = [&](std::span<const u64> known_grids) {
+      Recorder straight(context, *this, gate, 0, known_grids);
+      if (stages_.size() == 1) straight.load_words();
+      straight.section(section, nullptr, section.loop ? section.loop->jobs : JobList{});
+      return straight.finish();
+    };
+    stage.section = record_section({});
+    stage.fitted_section = first_grids_.empty() ? stage.section : record_section(first_grids_);
     if (!section.loop) continue;
     Recorder turns(context, *this, gate, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
     turns.batch(*section.loop, section.loop->jobs);
@@ -109,6 +123,10 @@ std::vector<u64> Table::initial_words() const {
   words.insert(words.end(), schedule_.extra_words.begin(), schedule_.extra_words.end());
   words[plan_.table_address] = position().address;
   return words;
+}
+
+bool Table::fits(std::span<const u64> words) const {
+  return std::ranges::equal(words.subspan(plan_.replay_words), first_grids_);
 }
 
 void Table::fill(std::span<const u64> words) const {

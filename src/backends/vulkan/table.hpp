@@ -11,17 +11,21 @@ class Table {
   /// A section outside all loops, and a batch of turns of the loop that ends it.
   struct Stage {
     VkCommandBuffer section = VK_NULL_HANDLE;
+    /// The same with direct dispatches, which start sooner, for replays that the table `fits`.
+    VkCommandBuffer fitted_section = VK_NULL_HANDLE;
     VkCommandBuffer batch = VK_NULL_HANDLE;
   };
 
-  /// `gate` may be null if the schedule does not use it.
+  /// `gate` may be null if the schedule does not use it. `words` are those of the first replay, as for `fill`.
   Table(const Context& context, const detail::Plan& plan, const Schedule& schedule, const Pipeline* gate,
-        BlockPool& device_blocks, BlockPool& host_blocks);
+        std::span<const u64> words, BlockPool& device_blocks, BlockPool& host_blocks);
 
   /// What must be written at `position()` before the first replay.
   [[nodiscard]] std::vector<u64> initial_words() const;
   [[nodiscard]] Position position(detail::Slot slot = 0) const { return *words_ + u64{8} * slot; }
   [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
+  /// Whether a replay has the grids that the first one had.
+  [[nodiscard]] bool fits(std::span<const u64> words) const;
 
   // These are for when the device is not using the table.
 
@@ -34,6 +38,7 @@ class Table {
 
   const detail::Plan& plan_;
   const Schedule& schedule_;
+  std::vector<u64> first_grids_;
   BlockPool::Block words_;
   /// The region that runs next, and then what `fill` took.
   BlockPool::Block host_words_;
