@@ -62,8 +62,8 @@ Position Batcher::take_scratch(u64 bytes) {
 
 void Batcher::launch(const detail::Launch& launch) {
   const auto& pipeline = static_cast<const Pipeline&>(*launch.program);
-  const GridRecord grid =
-      make_grid_record(launch.grid.unit, launch.grid.counts, pipeline.group_size, context_.adapter.features);
+  const GridRecord grid = make_grid_record(launch.grid.unit, launch.grid.counts, launch.grid.count_address != 0,
+                                           pipeline.group_size, context_.adapter.features);
   Dispatch dispatch{.pipeline = pipeline, .grid = &grid, .words = launch.arguments};
   std::array<Touch, 2> own{};
 

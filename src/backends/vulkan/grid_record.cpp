@@ -16,9 +16,11 @@ u64 id_bits(u64 count) { return std::bit_width(count - 1); }
 
 }  // namespace
 
-GridRecord make_grid_record(detail::GridUnit unit, const std::array<u64, 3>& counts, GroupSize group_size,
-                            const Features& features) {
+GridRecord make_grid_record(detail::GridUnit unit, std::array<u64, 3> counts, bool is_counted_on_device,
+                            GroupSize group_size, const Features& features) {
   const bool is_groups = unit == detail::GridUnit::groups;
+  // The device's count is a u32, however generous the cap.
+  if (is_counted_on_device) counts[0] = std::min<u64>(counts[0], ~u32{0});
   GridRecord record{};
   record[kGridUnitAndGroupSize] = (is_groups ? group_size.x : 1) | u64{group_size.x} << 32U;
   if (std::ranges::find(counts, 0) != counts.end()) return record;

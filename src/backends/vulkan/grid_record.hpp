@@ -35,7 +35,7 @@ using GridRecord = std::array<u64, kGridWords>;
 inline constexpr GridRecord kOneGroup{1 | u64{1} << 32U, 1, 0, ~u32{0}, ~u32{0}, ~u32{0}};
 
 /// Any count may be zero. Throws `too_large` for a grid that even folding cannot fit.
-GridRecord make_grid_record(detail::GridUnit unit, const std::array<u64, 3>& counts, GroupSize group_size,
-                            const Features& features);
+GridRecord make_grid_record(detail::GridUnit unit, std::array<u64, 3> counts, bool is_counted_on_device,
+                            GroupSize group_size, const Features& features);
 
 }  // namespace reprise::vulkan

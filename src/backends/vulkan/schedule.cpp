@@ -48,11 +48,11 @@ class Scheduler {
   }
 
  private:
-  using GridKey = std::tuple<std::array<Slot, 3>, detail::GridUnit, u32, u32, u32>;
+  using GridKey = std::tuple<std::array<Slot, 3>, detail::GridUnit, bool, u32, u32, u32>;
 
   static GridKey key_of(const PlanLaunch& launch) {
     const GroupSize size = pipeline_of(launch).group_size;
-    return {launch.counts, launch.unit, size.x, size.y, size.z};
+    return {launch.counts, launch.unit, launch.count_address.has_value(), size.x, size.y, size.z};
   }
   [[nodiscard]] bool is_constant(const PlanLaunch& launch) const {
     return std::ranges::all_of(launch.counts, [&](Slot slot) { return plan_.is_constant(slot); });
@@ -180,7 +180,8 @@ GridRecord grid_of(const PlanLaunch& launch, const Plan& plan, std::span<const u
   std::array<u64, 3> counts{};
   std::ranges::transform(launch.counts, counts.begin(),
                          [&](Slot slot) { return plan.is_constant(slot) ? plan.constant(slot) : words[slot]; });
-  return make_grid_record(launch.unit, counts, pipeline_of(launch).group_size, features);
+  return make_grid_record(launch.unit, counts, launch.count_address.has_value(), pipeline_of(launch).group_size,
+                          features);
 }
 
 }  // namespace reprise::vulkan

@@ -135,6 +135,18 @@ TEST_F(VulkanFeatures, AGridPastTheLimitIsFoldedOnAnyAxis) {
   EXPECT_EQ(std::ranges::count(stream.read(out), 3), 3 * kMany);
 }
 
+TEST_F(VulkanFeatures, OnlyAGridThatWouldRunForHoursIsTooLarge) {
+  const Stream stream = open();
+  const Kernel count{"count", [](Span<u32> out) { atomic_add(out[0], 1); }, {.group_size = {1}}};
+  const Buffer<u32> out = stream.upload({0U});
+  stream.launch(count, groups(stream.upload({5U}), u64{1} << 47U), out);
+  EXPECT_EQ(stream.read_value(out), 5);
+  EXPECT_TRUE(fails_with(ErrorCode::too_large, {"2^42 groups"}, [&] {
+    stream.launch(count, groups(u64{1} << 47U), out);
+    stream.sync();
+  }));
+}
+
 TEST_F(VulkanFeatures, AFenceThatOnlySomeSubgroupsReachStopsNoneOfThem) {
   const Stream stream = open();
   const Kernel uneven{"uneven", [](Span<u32> out) {

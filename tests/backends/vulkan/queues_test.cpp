@@ -11,7 +11,8 @@ using testing::Each;
 using VulkanQueues = VulkanProbe;
 using VulkanReplay = VulkanProbe;
 
-const Kernel add{"add", [](Span<const u32> x, Span<u32> out, Val<u32> amount) { out[global_id()] = x[global_id()] + amount; }};
+const Kernel add{"add",
+                 [](Span<const u32> x, Span<u32> out, Val<u32> amount) { out[global_id()] = x[global_id()] + amount; }};
 const Kernel increment{"increment", [](Span<u32> x) { x[global_id()] += 1; }};
 const Kernel decrement{"decrement", [](Span<u32> x) { x[global_id()] -= 1; }};
 
@@ -106,7 +107,8 @@ TEST_F(VulkanReplay, NewBuffersScalarsAndSizesEncodeNothing) {
     s.launch(add, threads(x.extent()), x, between, amount);
     s.launch(add, threads(x.extent()), between, out, amount);
   });
-  for (const u32 size : {1U, 2U, 700U, 5U, 1U}) {
+  bool has_run = false;
+  for (const u32 size : {1U, 700U, 5U, 1U}) {
     const Buffer<u32> x = zeros(stream, size);
     const Buffer<u32> out = zeros(stream, size);
     stream.sync();
@@ -114,7 +116,7 @@ TEST_F(VulkanReplay, NewBuffersScalarsAndSizesEncodeNothing) {
     const u32 submissions = calls().submissions;
     stream.replay(step, x, out, size);
     stream.sync();
-    if (size > 2) {
+    if (std::exchange(has_run, true)) {
       EXPECT_EQ(calls().begun, begun);
       EXPECT_EQ(calls().submissions, submissions + 1);
     }
@@ -143,7 +145,8 @@ TEST_F(VulkanReplay, StepsWithNoEdgeBetweenThemShareABarrier) {
 TEST_F(VulkanReplay, ReplaysQueuedBehindALoopShareABoundedNumberOfTables) {
   const Stream stream = open();
   const Buffer<u32> total = zeros(stream, 1);
-  const auto step = record(stream.device(), [&](Stream& s, Scalar<u32> amount) { s.launch(add, threads(1), total, total, amount); });
+  const auto step =
+      record(stream.device(), [&](Stream& s, Scalar<u32> amount) { s.launch(add, threads(1), total, total, amount); });
   stream.replay(record_countdown(stream.device()), stream.upload({300U}), total);
   const u32 before = calls().command_buffers;
   for (u32 amount = 1; amount <= 100; ++amount) stream.replay(step, amount);
