@@ -91,6 +91,7 @@ Argument check_argument(const CallSite& site, FunctionRef<std::string()> callee,
     if (argument.buffer().type() == parameter.type) return argument;
   } else if (!argument.is_buffer() && !wants_buffer) {
     require_scope(site.call, scope_of(argument.scalar()), site.scope);
+    if (argument.scalar().type() == parameter.type) return argument;
     return convert_argument(site.call, name, argument.scalar(), parameter.type);
   }
   const auto describe = [](bool is_buffer, ElementType type) {

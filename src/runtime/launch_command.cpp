@@ -32,7 +32,8 @@ Signature signature_of(const AnyKernel& kernel, const Grid& grid) {
 
 Access write_of(const AnyBuffer& buffer, u64 covered_elements, Signature launch) {
   const ByteRange range = range_of(buffer);
-  return {storage_of(buffer).contents, range, AccessMode::write, covered_elements * buffer.type().size_bytes,
+  const u64 covered_bytes = std::min(covered_elements, count_of(buffer)) * buffer.type().size_bytes;
+  return {storage_of(buffer).contents, range, AccessMode::write, covered_bytes,
           mix(mix(launch, range.begin), range.end)};
 }
 
@@ -69,15 +70,18 @@ Scalar<u64> check_axis(const CallSite& site, const KernelState& kernel, GridUnit
   });
 }
 
+bool is_one(const AnyScalar& count) { return body_of(count) == nullptr && bits_of(count) == 1; }
+
 void check_grid(const CallSite& site, const Grid& grid, LaunchCommand& launch) {
   const KernelState& kernel = state_of(launch.kernel);
-  for (u32 axis = 0; axis < 3; ++axis) {
-    Scalar<u64> count = check_count(site, kCountNames[axis], Handles::counts(grid)[axis]);
+  const auto& given = Handles::counts(grid);
+  const u32 axes = is_one(given[1]) && is_one(given[2]) ? 1 : 3;
+  for (u32 axis = 0; axis < axes; ++axis) {
+    Scalar<u64> count = check_count(site, kCountNames[axis], given[axis]);
     if (axis == 0 && Handles::is_counted_on_device(grid)) count = min(count, kMaxU32);
     launch.counts[axis] = check_axis(site, kernel, launch.unit, axis, count);
   }
-  const auto is_one = [](const Scalar<u64>& count) { return count.is_known() && bits_of(count) == 1; };
-  if (!is_one(launch.counts[1]) || !is_one(launch.counts[2])) {
+  if (axes > 1) {
     Scalar<u64> room = kMaxInvocations;
     for (u32 axis = 0; axis < 3; ++axis) {
       if (launch.unit == GridUnit::groups) room = room / group_size(kernel, axis);
@@ -111,7 +115,7 @@ Scalar<u64> covered_elements(const LaunchCommand& launch, std::size_t index) {
   if (!limits || launch.device_count) return u64{0};
   Scalar<u64> covered = launch.unit == GridUnit::groups ? launch.counts[0] * group_size(kernel, 0) : launch.counts[0];
   for (const ir::IdLimit& limit : *limits) covered = min(covered, value_of(limit, launch));
-  return min(covered, argument.buffer().extent());
+  return covered;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace reprise::detail {
 struct LaunchCommand {
   AnyKernel kernel;
   GridUnit unit = GridUnit::threads;
-  std::array<Scalar<u64>, 3> counts = {};
+  std::array<Scalar<u64>, 3> counts = {u64{1}, u64{1}, u64{1}};
   /// Empty unless the device reads the first count, of which `counts[0]` is then the cap.
   AnyBuffer device_count = {};
   std::vector<Argument> arguments = {};
@@ -37,6 +37,7 @@ std::vector<Access> outputs_of_refused(const DeviceState& device, const AnyKerne
 Scalar<u64> is_active(const LaunchCommand& launch);
 
 /// Calls `use(buffer, mode, leading elements that are sure to be stored)` for each read, and then for each write.
+/// That number may pass the buffer's end.
 void for_each_use(const LaunchCommand& launch, FunctionRef<void(const AnyBuffer&, AccessMode, const Scalar<u64>&)> use);
 
 /// The launch's uses of buffers that are real and known now.

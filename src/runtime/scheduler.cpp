@@ -81,7 +81,7 @@ void Scheduler::run(Pending& entry, FunctionRef<void(Backend&, const FaultSlot&)
   }
 }
 
-Moment Scheduler::issue(Submission submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
+Moment Scheduler::issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
   const QueueIndex index = submission.queue;
   Queue& queue = queues_[index];
   require_usable(submission.work->name());
@@ -116,7 +116,7 @@ Moment Scheduler::issue(Submission submission, FunctionRef<void(Backend&, const 
   return moment;
 }
 
-Moment Scheduler::issue(Submission submission) {
+Moment Scheduler::issue(Submission&& submission) {
   return issue(std::move(submission), [](Backend&, const FaultSlot&) {});
 }
 

@@ -47,9 +47,9 @@ class Scheduler {
   void require_usable(std::string_view call) const;
 
   /// Calls `enqueue` to hand the command to the back end, unless it is known to fail. What that throws is its failure.
-  Moment issue(Submission submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
+  Moment issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
   /// For a command with nothing to run.
-  Moment issue(Submission submission);
+  Moment issue(Submission&& submission);
 
   void flush(QueueIndex queue);
   /// False if `timeout` passed first.

@@ -10,66 +10,76 @@ namespace reprise {
 namespace detail {
 namespace {
 
-// Whether no buffer that the launch writes overlaps another of its buffers.
-bool is_disjoint(std::span<const Touch> touches) {
-  for (const Touch& written : touches) {
-    if (!written.writes) continue;
-    const ByteRange range{written.address, written.address + written.size_bytes};
-    for (const Touch& other : touches) {
-      if (&other != &written && range.overlaps({other.address, other.address + other.size_bytes})) return false;
+template <class Visit>
+void for_each_touch(const LaunchCommand& command, const Visit& visit) {
+  const auto& effects = Handles::state(command.kernel)->effects.parameters;
+  for (std::size_t index = 0; index < effects.size(); ++index) {
+    const AnyBuffer& buffer = command.arguments[index].buffer();
+    if ((effects[index].reads || effects[index].writes) && count_of(buffer) > 0) {
+      visit(index, Touch{address_of(buffer), range_of(buffer).size(), effects[index].writes});
     }
   }
-  return true;
+  if (command.device_count) visit(effects.size(), Touch{address_of(command.device_count), sizeof(u32), false});
+}
+
+// Whether no buffer that the launch writes overlaps another of its buffers.
+bool is_disjoint(const LaunchCommand& command) {
+  bool overlaps = false;
+  for_each_touch(command, [&](std::size_t index, const Touch& written) {
+    if (!written.writes) return;
+    const ByteRange range{written.address, written.address + written.size_bytes};
+    for_each_touch(command, [&](std::size_t other_index, const Touch& other) {
+      overlaps |= other_index != index && range.overlaps({other.address, other.address + other.size_bytes});
+    });
+  });
+  return !overlaps;
+}
+
+void bind_arguments(const LaunchCommand& command, LaunchScratch& scratch) {
+  scratch.words.clear();
+  scratch.touches.clear();
+  for (const Argument& argument : command.arguments) {
+    if (argument.is_buffer()) {
+      scratch.words.push_back(address_of(argument.buffer()));
+      scratch.words.push_back(count_of(argument.buffer()));
+    } else {
+      append_words(argument.scalar(), scratch.words);
+    }
+  }
+  for_each_touch(command, [&](std::size_t, const Touch& touch) { scratch.touches.push_back(touch); });
 }
 
 void run_launch(StreamState& stream, const LaunchCommand& command) {
-  LaunchGrid grid{command.unit, {bits_of(command.counts[0]), bits_of(command.counts[1]), bits_of(command.counts[2])}};
+  const LaunchGrid grid{command.unit,
+                        {bits_of(command.counts[0]), bits_of(command.counts[1]), bits_of(command.counts[2])},
+                        command.device_count ? address_of(command.device_count) : 0};
   if (grid.counts[0] == 0 || grid.counts[1] == 0 || grid.counts[2] == 0) return;
-
-  std::vector<u64> words;
-  std::vector<Touch> touches;
-  words.reserve(2 * command.arguments.size() + 5);
-  touches.reserve(command.arguments.size() + 2);
-  const KernelState& traced = *Handles::state(command.kernel);
-  for (std::size_t index = 0; index < command.arguments.size(); ++index) {
-    const Argument& argument = command.arguments[index];
-    if (!argument.is_buffer()) {
-      append_words(argument.scalar(), words);
-      continue;
-    }
-    const AnyBuffer& buffer = argument.buffer();
-    words.insert(words.end(), {address_of(buffer), count_of(buffer)});
-    const ir::ParameterEffects& effects = traced.effects.parameters[index];
-    if ((effects.reads || effects.writes) && count_of(buffer) > 0) {
-      touches.push_back({address_of(buffer), range_of(buffer).size(), effects.writes});
-    }
-  }
-  if (command.device_count) {
-    grid.count_address = address_of(command.device_count);
-    touches.push_back({grid.count_address, sizeof(u32), false});
-  }
 
   std::shared_ptr<DeviceKernel> kernel;
   Program* program = nullptr;
   try {
     kernel = stream.device->kernels.find(command.kernel);
-    program = kernel->program({Use::eager, is_disjoint(touches)}).get();
+    program = kernel->program({Use::eager, is_disjoint(command)}).get();
   } catch (const Error& error) {
-    stream.fail(command_name(traced.ir), accesses_of(command), error, false);
+    stream.fail(command_name(Handles::state(command.kernel)->ir), accesses_of(command), error, false);
     return;
   }
   const bool can_fault = kernel->can_fault();
-  stream.issue({.work = std::move(kernel), .accesses = accesses_of(command)},
-               [&](Backend& backend, const FaultSlot& slot) {
-                 if (can_fault) {
-                   words.insert(words.end(), {slot.claim, 1, slot.report, ir::kReportWords, fault_ticket(0)});
-                   touches.push_back(slot.claims);
-                 }
-                 backend.launch(stream.queue, {program, grid, words, touches});
-               });
+  const auto enqueue = [&](Backend& backend, const FaultSlot& slot) {
+    LaunchScratch& scratch = stream.launch_scratch;
+    bind_arguments(command, scratch);
+    if (can_fault) {
+      for (const u64 word : {slot.claim, u64{1}, slot.report, u64{ir::kReportWords}, fault_ticket(0)}) {
+        scratch.words.push_back(word);
+      }
+      scratch.touches.push_back(slot.claims);
+    }
+    backend.launch(stream.queue, {program, grid, scratch.words, scratch.touches});
+  };
+  stream.issue({.work = std::move(kernel), .accesses = accesses_of(command)}, enqueue);
 }
 
-void launch_checked(StreamState& stream, Recorder* recorder, LaunchCommand command) {
+void launch_checked(StreamState& stream, Recorder* recorder, LaunchCommand&& command) {
   if (recorder != nullptr) {
     recorder->add({std::move(command)});
   } else {

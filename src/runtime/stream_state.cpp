@@ -72,7 +72,7 @@ void StreamState::command(std::string_view call, FunctionRef<void(const CallSite
   }
 }
 
-Moment StreamState::issue(Submission submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
+Moment StreamState::issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
   submission.queue = queue;
   // A read's failure is thrown by the read.
   if (!submission.verdict) submission.log = log_;
@@ -82,7 +82,7 @@ Moment StreamState::issue(Submission submission, FunctionRef<void(Backend&, cons
   return moment;
 }
 
-Moment StreamState::issue(Submission submission) {
+Moment StreamState::issue(Submission&& submission) {
   return issue(std::move(submission), [](Backend&, const FaultSlot&) {});
 }
 

@@ -12,6 +12,12 @@ namespace reprise::detail {
 
 class Recorder;
 
+/// Kept from launch to launch, which is short enough for allocations to show.
+struct LaunchScratch {
+  std::vector<u64> words;
+  std::vector<Touch> touches;
+};
+
 /// What lies behind a `Stream`.
 class StreamState {
  public:
@@ -32,8 +38,8 @@ class StreamState {
   void command(std::string_view call, FunctionRef<void(const CallSite&, Recorder*)> body,
                FunctionRef<std::vector<Access>()> outputs);
 
-  Moment issue(Submission submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
-  Moment issue(Submission submission);
+  Moment issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
+  Moment issue(Submission&& submission);
   /// Marks the writes among `accesses`. Unless `is_thrown`, `sync` throws `cause`.
   void fail(std::string_view call, std::vector<Access> accesses, const Error& cause, bool is_thrown);
   void sync();
@@ -51,6 +57,8 @@ class StreamState {
 
   const std::shared_ptr<DeviceState> device;
   const QueueIndex queue;
+  /// Only for use while a command is handed to the back end, when the scheduler's lock guards it.
+  LaunchScratch launch_scratch;
 
  private:
   void require_plain_stream(std::string_view call) const;

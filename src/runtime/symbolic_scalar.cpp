@@ -64,12 +64,6 @@ bool is_already_at_most(const AnyScalar& value, const AnyScalar& limit) {
 
 }  // namespace
 
-void require_scope(std::string_view call, const Scope* owner, const Scope* here) {
-  if (owner == nullptr || (owner == here && owner->is_open)) return;
-  throw Error(ErrorCode::invalid_state,
-              std::string(call) + ": a recording's parameter or temporary was used outside that recording");
-}
-
 void append_words(const AnyScalar& scalar, std::vector<u64>& words) {
   if (const ScalarBody* body = body_of(scalar)) {
     words.insert(words.end(), body->words.begin(), body->words.end());
@@ -104,6 +98,11 @@ AnyScalar convert_argument(std::string_view call, FunctionRef<std::string()> arg
 }
 
 Scalar<u64> count_argument(std::string_view call, const char* argument, const AnyScalar& count) {
+  const ScalarType type = count.type().scalar;
+  if (body_of(count) == nullptr && ir::is_integer(type) && count.type().lanes == 1 &&
+      ir::sign_extend(bits_of(count), type) >= 0) {
+    return bits_of(count);
+  }
   return Scalar<u64>(convert_argument(call, [&] { return std::string(argument); }, count, element_type_of<u64>()));
 }
 

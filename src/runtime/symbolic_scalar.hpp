@@ -22,7 +22,11 @@ struct Scope {
 };
 
 /// Throws `invalid_state` unless `owner` is null, or is `here` and still open.
-void require_scope(std::string_view call, const Scope* owner, const Scope* here);
+inline void require_scope(std::string_view call, const Scope* owner, const Scope* here) {
+  if (owner == nullptr || (owner == here && owner->is_open)) return;
+  throw Error(ErrorCode::invalid_state,
+              std::string(call) + ": a recording's parameter or temporary was used outside that recording");
+}
 
 struct ScalarBody {
   enum class Kind : u8 {

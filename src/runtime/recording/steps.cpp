@@ -65,7 +65,8 @@ Step Steps::resolve_launch(const LaunchCommand& launch, const Context& context) 
   const std::string name = command_name(Handles::state(launch.kernel)->ir);
   Step step{.launch = &launch};
   for_each_use(launch, [&](const AnyBuffer& buffer, AccessMode mode, const Scalar<u64>& covered) {
-    step.uses.push_back(use(name, buffer, mode, context.is_certain ? tape_.intern(covered) : Node{}, runs));
+    const bool covers = context.is_certain && is_write(mode);
+    step.uses.push_back(use(name, buffer, mode, covers ? tape_.intern(min(covered, buffer.extent())) : Node{}, runs));
   });
   return step;
 }
