@@ -25,7 +25,8 @@ class DriverUse {
   bool is_allowed_;
 };
 
-/// If it is alive at exit, `finish` is called after the last `DriverUse`, and should return by the time it is given.
+/// If it is alive at exit, `finish` is called, perhaps twice. It should start no more work unasked, and wait for the
+/// rest until the time that it is given.
 class ExitDuty {
  public:
   explicit ExitDuty(std::function<void(std::chrono::steady_clock::time_point)> finish);
@@ -34,7 +35,7 @@ class ExitDuty {
   ExitDuty& operator=(const ExitDuty&) = delete;
 
  private:
-  static void run_all();
+  friend struct ExitWatch;
 
   std::function<void(std::chrono::steady_clock::time_point)> finish_;
 };

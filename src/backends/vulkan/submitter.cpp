@@ -17,11 +17,7 @@ constexpr auto kBlockTime = 20ms;
 }  // namespace
 
 Submitter::Submitter(const Context& context)
-    : context_(context), exit_duty_([this](Clock::time_point deadline) {
-        for (const Queue& queue : queues_) {
-          if (!loss_ && queue.finished < queue.submitted) static_cast<void>(block(queue, queue.submitted, deadline));
-        }
-      }) {
+    : context_(context), exit_duty_([this](Clock::time_point deadline) { wind_down(deadline); }) {
   const VkSemaphoreTypeCreateInfo timeline{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   const VkSemaphoreCreateInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &timeline};
@@ -45,6 +41,14 @@ Submitter::~Submitter() {
   if (const DriverUse use; use) context_.DeviceWaitIdle(context_.device);
 }
 
+void Submitter::wind_down(Clock::time_point deadline) {
+  const std::lock_guard lock(mutex_);
+  is_closing_ = true;
+  for (const Queue& queue : queues_) {
+    if (!loss_ && queue.finished < queue.submitted) static_cast<void>(block(queue, queue.submitted, deadline));
+  }
+}
+
 template <class Body>
 auto Submitter::or_lose_device(const Body& body) {
   if (loss_) throw Error(*loss_);
@@ -52,7 +56,6 @@ auto Submitter::or_lose_device(const Body& body) {
     return body();
   } catch (const std::exception& cause) {
     if (!loss_) loss_.emplace(ErrorCode::device_lost, std::string("the Vulkan device was lost: ") + cause.what());
-    changed_.notify_all();
     throw Error(*loss_);
   }
 }
@@ -80,8 +83,7 @@ void Submitter::drain() {
       }
     }
   }
-  const bool holds_back = std::ranges::any_of(queues_, [](const Queue& queue) { return !queue.backlog.empty(); });
-  if (std::exchange(holds_back_, holds_back) || holds_back) changed_.notify_all();
+  if (std::ranges::any_of(queues_, [](const Queue& queue) { return queue.awaited != 0; })) changed_.notify_all();
 }
 
 bool Submitter::take_first(Queue& queue) {
@@ -221,12 +223,12 @@ bool Submitter::wait(detail::QueueIndex index, detail::Point point, std::chrono:
       if (point <= queue.reached) return;
       if (point <= queue.reached + queue.points.size()) {
         await(lock, queue, queue.points[point - queue.reached - 1], soon);
-      } else if (queue.awaited == 0) {
-        changed_.wait_until(lock, soon);
-      } else if (await(lock, queue, queue.awaited, soon) && !loss_) {
-        // This thread is awake already, and the queue's own may not be.
-        drain();
+        return;
       }
+      // This thread is awake already, so it moves the backlog on itself, and still can when the resumers have stopped.
+      Queue* first = &queue;
+      while (first->awaited == 0) first = &queues_[std::get<Follow>(first->backlog.front()).queue];
+      if (await(lock, *first, first->awaited, soon) && !loss_) drain();
     });
   } while (point > queue.reached && Clock::now() < deadline);
   return point <= queue.reached;

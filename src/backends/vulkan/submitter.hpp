@@ -82,6 +82,7 @@ class Submitter {
   [[nodiscard]] VkResult block(const Queue& queue, Tick tick, Clock::time_point deadline) const;
 
   void resume(Queue& queue);
+  void wind_down(Clock::time_point deadline);
 
   const Context& context_;
   std::mutex mutex_;
@@ -89,7 +90,6 @@ class Submitter {
   std::array<Queue, detail::kQueueCount> queues_;
   std::vector<VkCommandBuffer> round_;
   std::optional<Error> loss_;
-  bool holds_back_ = false;
   bool is_closing_ = false;
   ExitDuty exit_duty_;
 };
