@@ -18,27 +18,41 @@ namespace {
 constexpr u64 kNodesPerBlock = u64{1} << 16U;
 // Small, since the first rows hold most of the arcs.
 constexpr u64 kRowsPerBlock = 256;
+// Each stage goes over a whole batch, so that its cache misses overlap.
+constexpr u64 kEdgesPerBatch = 128;
 
 // A counter for each node and each part of the edges. Threads then need no atomics, which would make them wait for
 // one cache miss at a time.
-using Counters = std::vector<std::vector<u32>>;
+using Counters = std::vector<LargeArray>;
 
 // The counters take no more memory than the edges do.
 u64 edges_per_part(const detail::GraphState& graph) {
   return std::max({u64{graph.edges.size()} / host_threads() + 1, u64{graph.node_count}, u64{1} << 16U});
 }
 
-template <class Visit>
-void for_each_arc(const detail::GraphState& graph, Counters& counters, Visit visit) {
+// Calls `visit(arcs, counters of their part)` for every arc, in batches.
+void for_each_batch(const detail::GraphState& graph, Counters& counters,
+                    detail::FunctionRef<void(std::span<Edge>, u32*)> visit) {
   const u64 part_size = edges_per_part(graph);
   const bool is_undirected = graph.direction == Direction::undirected;
   counters.resize((graph.edges.size() + part_size - 1) / part_size);
   for_each_block(graph.edges.size(), part_size, [&](u64 begin, u64 end) {
-    std::vector<u32>& part = counters[begin / part_size];
-    part.resize(graph.node_count);
-    for (const Edge edge : std::span(graph.edges).subspan(begin, end - begin)) {
-      visit(edge.source, part[edge.target]);
-      if (is_undirected) visit(edge.target, part[edge.source]);
+    LargeArray& part = counters[begin / part_size];
+    if (!part) {
+      part = make_large_array(graph.node_count);
+      std::fill_n(part.get(), graph.node_count, 0U);
+    }
+    std::array<Edge, 2 * kEdgesPerBatch> arcs{};
+    for (u64 first = begin; first < end; first += kEdgesPerBatch) {
+      std::size_t count = 0;
+      for (const Edge edge : std::span(graph.edges).subspan(first, std::min(kEdgesPerBatch, end - first))) {
+        __builtin_prefetch(&part[edge.target], 1);
+        arcs[count++] = edge;
+        if (!is_undirected) continue;
+        __builtin_prefetch(&part[edge.source], 1);
+        arcs[count++] = {edge.target, edge.source};
+      }
+      visit(std::span(arcs).first(count), part.get());
     }
   });
 }
@@ -80,10 +94,12 @@ IncomingArcs::IncomingArcs(const Graph& graph) : is_symmetric_(!graph.is_directe
   }
 
   Counters counters;
-  for_each_arc(state, counters, [](u32 /*source*/, u32& count) { ++count; });
+  for_each_batch(state, counters, [](std::span<Edge> arcs, u32* counts) {
+    for (const Edge arc : arcs) ++counts[arc.target];
+  });
   std::vector<u32> degrees(state.node_count);
   for_each_block(state.node_count, kNodesPerBlock, [&](u64 begin, u64 end) {
-    for (const std::vector<u32>& part : counters) {
+    for (const LargeArray& part : counters) {
       for (u64 node = begin; node < end; ++node) degrees[node] += part[node];
     }
   });
@@ -97,11 +113,17 @@ IncomingArcs::IncomingArcs(const Graph& graph) : is_symmetric_(!graph.is_directe
   for_each_block(state.node_count, kNodesPerBlock, [&](u64 begin, u64 end) {
     for (u64 node = begin; node < end; ++node) {
       u32 place = starts_[row_of_node_[node]];
-      for (std::vector<u32>& part : counters) place += std::exchange(part[node], place);
+      for (const LargeArray& part : counters) place += std::exchange(part[node], place);
     }
   });
-  sources_ = std::make_unique_for_overwrite<u32[]>(arc_count);
-  for_each_arc(state, counters, [&](u32 source, u32& place) { sources_[place++] = row_of_node_[source]; });
+  sources_ = make_large_array(arc_count);
+  for_each_batch(state, counters, [&](std::span<Edge> arcs, u32* places) {
+    for (Edge& arc : arcs) arc.source = row_of_node_[arc.source];
+    for (Edge& arc : arcs) arc.target = places[arc.target]++;
+    for (const Edge arc : arcs) __builtin_prefetch(&sources_[arc.target], 1);
+    for (const auto [source, place] : arcs) sources_[place] = source;
+  });
+  counters.clear();
 
   lengths_ = std::move(degrees);
   sort_and_merge_rows();

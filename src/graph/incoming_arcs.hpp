@@ -2,9 +2,10 @@
 
 #include <reprise/graph.hpp>
 
-#include <memory>
 #include <span>
 #include <vector>
+
+#include "graph/large_array.hpp"
 
 namespace reprise::graph {
 
@@ -30,7 +31,7 @@ class IncomingArcs {
   // One more than the rows. A row ends before the next starts if it had parallel arcs.
   std::vector<u32> starts_;
   std::vector<u32> lengths_;
-  std::unique_ptr<u32[]> sources_;
+  LargeArray sources_;
 };
 
 }  // namespace reprise::graph

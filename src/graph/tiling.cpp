@@ -62,7 +62,7 @@ Tiling tile_rows(u32 row_count, Row row) {
                                  ErrorCode::too_large);
     }
   }
-  tiling.entries = std::make_unique_for_overwrite<u32[]>(tiling.entry_count);
+  tiling.entries = make_large_array(tiling.entry_count);
   for_each_block(tiling.tiles.size(), kTilesPerBlock, [&](u64 begin, u64 end) {
     for (u64 index = begin; index < end; ++index) fill_tile(tiling.tiles[index], row_count, row, tiling.entries.get());
   });

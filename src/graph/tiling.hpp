@@ -5,9 +5,10 @@
 #include <reprise/detail/function_ref.hpp>
 #include <reprise/types.hpp>
 
-#include <memory>
 #include <span>
 #include <vector>
+
+#include "graph/large_array.hpp"
 
 namespace reprise::graph {
 
@@ -28,7 +29,7 @@ struct Tile {
 
 struct Tiling {
   std::vector<Tile> tiles;
-  std::unique_ptr<u32[]> entries;
+  LargeArray entries;
   std::size_t entry_count = 0;
 };
 

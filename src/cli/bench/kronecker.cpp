@@ -1,6 +1,7 @@
 #include "cli/bench/kronecker.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 
@@ -11,8 +12,6 @@ namespace {
 
 constexpr u64 kEdgesPerNode = 16;
 
-constexpr u32 threshold(f64 chance) { return static_cast<u32>(chance * 0x1p32); }
-
 // SplitMix64, whose outputs can be had in any order.
 u64 random_bits(u64 index) {
   u64 bits = (index + 1) * 0x9E3779B97F4A7C15;
@@ -21,17 +20,30 @@ u64 random_bits(u64 index) {
   return bits ^ bits >> 31U;
 }
 
-// Each level picks a quadrant of the matrix, with chances of 0.57, 0.19, 0.19 and 0.05.
+// Each level picks a quadrant of the matrix, with chances of 57, 19, 19 and 5 in a hundred. So a table of 10,000
+// equally likely entries settles two levels: two bits of the source, and two of the target.
+constexpr auto kTwoLevels = [] {
+  const auto quadrant = [](u32 percent) { return u32{percent >= 57} + u32{percent >= 76} + u32{percent >= 95}; };
+  std::array<u8, 10'000> table{};
+  for (u32 index = 0; index < table.size(); ++index) {
+    const u32 first = quadrant(index / 100);
+    const u32 second = quadrant(index % 100);
+    table[index] = static_cast<u8>((first / 2 * 2 + second / 2) * 4 + first % 2 * 2 + second % 2);
+  }
+  return table;
+}();
+
 graph::Edge draw_edge(u64 index, u32 scale) {
   graph::Edge edge{};
-  u64 bits = 0;
-  for (u32 level = 0; level < scale; ++level) {
-    bits = level % 2 == 0 ? random_bits(index * 16 + level / 2) : bits >> 32U;
-    const auto draw = static_cast<u32>(bits);
-    const u32 quadrant = u32{draw >= threshold(0.57)} + u32{draw >= threshold(0.76)} + u32{draw >= threshold(0.95)};
-    edge = {edge.source * 2 + quadrant / 2, edge.target * 2 + quadrant % 2};
+  for (u32 level = 0; level < scale; level += 4) {
+    const u64 bits = random_bits(index * 8 + level / 4);
+    for (const u64 half : {bits >> 32U, bits & 0xFFFFFFFFU}) {
+      const u32 picked = kTwoLevels[half * kTwoLevels.size() >> 32U];
+      edge = {edge.source * 4 + picked / 4, edge.target * 4 + picked % 4};
+    }
   }
-  return edge;
+  const u32 mask = (1U << scale) - 1;
+  return {edge.source & mask, edge.target & mask};
 }
 
 }  // namespace
