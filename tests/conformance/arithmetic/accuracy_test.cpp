@@ -144,6 +144,24 @@ TEST_P(Expansions, LeaveOnlyPlainArithmeticAndNoF64) {
   }
 }
 
+TEST_P(Expansions, KeepWhatTheBackEndGetsRight) {
+  ir::Kernel kernel = kernel_for(at_edges({{Op::fma, S::f32},
+                                           {Op::divide, S::f64},
+                                           {Op::sqrt, S::f32},
+                                           {Op::min, S::f32},
+                                           {Op::cast, S::i32, S::f32},
+                                           {Op::cast, S::f16, S::f32},
+                                           {Op::cast, S::f32, S::bf16}}));
+  const std::size_t values = kernel.value_types.size();
+  ir::expand_math(kernel, {.fused_fma = GetParam(),
+                           .divide_and_roots = true,
+                           .min_and_max = true,
+                           .saturating_casts = true,
+                           .f16_casts = true,
+                           .bf16_casts = true});
+  EXPECT_EQ(kernel.value_types.size() == values, GetParam());
+}
+
 TEST_P(Expansions, AFastKernelStaysFastUnlessReorderingWouldBreakOne) {
   const auto mode_after_expanding = [](Op op) {
     ir::Kernel kernel = kernel_for(at_edges({{op, S::f32}}), Math::fast);

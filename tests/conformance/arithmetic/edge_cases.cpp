@@ -12,7 +12,7 @@ using ir::Op;
 using S = ScalarType;
 using Values = std::vector<u64>;
 
-constexpr f64 kInfinity = std::numeric_limits<f64>::infinity();
+constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
 u64 sign_bit(S type) { return u64{1} << (ir::size_bits(type) - 1); }
 
@@ -27,7 +27,7 @@ void add_with_negatives(Values& values, S type, std::initializer_list<u64> magni
 Values identities(S type) {
   if (type == S::boolean) return {0, 1};
   if (!ir::is_float(type)) return {0, ir::truncate(~u64{0}, type), sign_bit(type), ir::size_bits(type)};
-  return {0, sign_bit(type), ir::float_bits(1, type), ir::float_bits(kInfinity, type), ir::float_bits(NAN, type)};
+  return {0, sign_bit(type), ir::float_bits(1, type), nearest_bits(kInfinity, type), ir::float_bits(NAN, type)};
 }
 
 // The fewer operands an operation has, the more values each can be given.
