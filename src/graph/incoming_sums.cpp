@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph/kernel_for.hpp"
+
 namespace reprise::graph {
 namespace {
 
@@ -56,10 +58,12 @@ u32 end_of_those_above(u32 floor, std::span<const u32> values) {
 IncomingSums::ResidentTiling::ResidentTiling(const Stream& stream, const Tiling& tiling)
     : tiles(stream.upload(tiling.tiles)), entries(stream.upload(std::span(tiling.entries.get(), tiling.entry_count))) {}
 
-void IncomingSums::ResidentTiling::sum(const Stream& stream, const Buffer<const f32>& values,
-                                       const Buffer<f32>& sums) const {
-  static const Kernel kSumTile{"sum_tile", sum_tile, {.group_size = {kTileLanes}}};
-  if (tiles.size() > 0) stream.launch(kSumTile, groups(tiles.size()), tiles, entries, values, overwrite(sums));
+void IncomingSums::ResidentTiling::sum(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums,
+                                       Bounds bounds) const {
+  static_assert(kTileLanes == GroupSize().x);
+  if (tiles.size() == 0) return;
+  stream.launch(kernel_for<sum_tile>("sum_tile", bounds), groups(tiles.size()), tiles, entries, values,
+                overwrite(sums));
 }
 
 IncomingSums::IncomingSums(const Stream& stream, const IncomingArcs& arcs)
@@ -88,10 +92,10 @@ IncomingSums::IncomingSums(const Stream& stream, const IncomingArcs& arcs)
            })};
 }
 
-Buffer<const f32> IncomingSums::operator()(const Stream& stream, const Buffer<const f32>& values) const {
+Buffer<const f32> IncomingSums::operator()(const Stream& stream, const Buffer<const f32>& values, Bounds bounds) const {
   const Buffer<f32> sums = stream.alloc<f32>(u64{piece_count_} + row_count_);
-  pieces_and_rows_.sum(stream, values, sums);
-  hubs_.sum(stream, sums.slice(0, piece_count_), sums.slice(piece_count_, hub_count_));
+  pieces_and_rows_.sum(stream, values, sums, bounds);
+  hubs_.sum(stream, sums.slice(0, piece_count_), sums.slice(piece_count_, hub_count_), bounds);
   return sums.slice(piece_count_, row_count_);
 }
 

@@ -14,13 +14,14 @@ class IncomingSums {
   IncomingSums(const Stream& stream, const IncomingArcs& arcs);
 
   /// The sum of `values` over each row. The result ends with the last row that has an arc.
-  [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values) const;
+  [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values,
+                                             Bounds bounds) const;
 
  private:
   struct ResidentTiling {
     ResidentTiling() = default;
     ResidentTiling(const Stream& stream, const Tiling& tiling);
-    void sum(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums) const;
+    void sum(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums, Bounds bounds) const;
 
     Buffer<const Tile> tiles;
     Buffer<const u32> entries;

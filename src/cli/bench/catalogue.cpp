@@ -1,3 +1,5 @@
+#include <reprise/any_kernel.hpp>
+
 #include <vector>
 
 #include "cli/bench/benchmark.hpp"
@@ -7,7 +9,7 @@ namespace reprise::cli {
 Figures run_launch(const Device& device);
 Figures run_reduce(const Device& device);
 Figures run_transfer(const Device& device);
-Figures run_pagerank_at(const Device& device, u32 scale);
+Figures run_pagerank_at(const Device& device, u32 scale, Bounds bounds = Bounds::on);
 
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{

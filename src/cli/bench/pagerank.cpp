@@ -47,12 +47,12 @@ f64 next_change(const graph::Graph& graph, const std::vector<f32>& ranks, f64 da
 }  // namespace
 
 // As the peer does, it times 20 iterations from equal ranks, each with its measure of convergence.
-Figures run_pagerank_at(const Device& device, u32 scale) {
+Figures run_pagerank_at(const Device& device, u32 scale, Bounds bounds) {
   const graph::Graph graph = kronecker(scale);
   const graph::PageRankOptions options{.tolerance = std::numeric_limits<f32>::min(), .max_iterations = kIterations};
 
   const auto start = std::chrono::steady_clock::now();
-  const graph::PageRankSolver solver(device.stream(), graph, options);
+  const graph::PageRankSolver solver(device.stream(), graph, options, bounds);
   device.stream().sync();
   const std::chrono::duration<double, std::milli> preparation = std::chrono::steady_clock::now() - start;
 

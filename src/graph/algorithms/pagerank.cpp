@@ -14,6 +14,7 @@
 
 #include "base/errors.hpp"
 #include "graph/incoming_sums.hpp"
+#include "graph/kernel_for.hpp"
 #include "primitives/group_reduce.hpp"
 
 namespace reprise::graph {
@@ -101,12 +102,8 @@ void check(const PageRankOptions& options) {
 
 }  // namespace
 
-PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options)
+PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds)
     : stream_(stream) {
-  static const Kernel kStart{"pagerank_start", start};
-  static const Kernel kUpdate{"pagerank_update", update};
-  static const Kernel kConclude{"pagerank_conclude", conclude};
-
   const IncomingArcs arcs(graph);
   const IncomingSums sum_incoming(stream, arcs);
   const std::vector<u32> degrees = arcs.out_degrees();
@@ -133,11 +130,13 @@ PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const P
     const Buffer<u32> is_unsettled = s.alloc<u32>(1);
     s.fill(totals_, first_totals);
     s.fill(is_unsettled, 1U);
-    s.launch(kStart, threads(linked), constants, out_degrees, ranks_, shares);
+    s.launch(kernel_for<start>("pagerank_start", bounds), threads(linked), constants, out_degrees, ranks_, shares);
     const auto iterate = [&] {
-      const Buffer<const f32> incoming = sum_incoming(s, shares);
-      s.launch(kUpdate, groups(group_total), constants, totals_, incoming, out_degrees, ranks_, shares, group_sums);
-      s.launch(kConclude, groups(1), constants, group_sums, totals_, is_unsettled);
+      const Buffer<const f32> incoming = sum_incoming(s, shares, bounds);
+      s.launch(kernel_for<update>("pagerank_update", bounds), groups(group_total), constants, totals_, incoming,
+               out_degrees, ranks_, shares, group_sums);
+      s.launch(kernel_for<conclude>("pagerank_conclude", bounds), groups(1), constants, group_sums, totals_,
+               is_unsettled);
     };
     if (options.iterations) {
       s.repeat(*options.iterations, iterate);

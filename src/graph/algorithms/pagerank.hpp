@@ -23,7 +23,7 @@ class PageRankSolver {
   };
 
   /// Arranges the arcs, uploads them and records the loop. The graph has a node, and the options are valid.
-  PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options);
+  PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds = Bounds::on);
 
   /// Replays the loop, from equal ranks, and waits for it.
   Totals solve() const;
