@@ -68,20 +68,25 @@ Val<To> convert(const Val<From>& value) {
   }
 }
 
-// Each group folds every `group_count()`th chunk into one result. `load` gives an element, or past the end the
-// identity.
+// Each group folds every `group_count()`th chunk into one result.
 template <class T>
 void fold_chunks(Fold<T> fold, const Val<T>& identity, const Val<u64>& count,
                  detail::FunctionRef<Val<T>(const Val<u64>&)> load, detail::FunctionRef<void(const Val<T>&)> store) {
+  const Val<u64> self = cast<u64>(local_id());
+  const Val<u64> whole_chunks = count / kChunkSize;
   Var<T> total(identity);
-  for_(group_id<u64>() * kChunkSize, count, group_count<u64>() * kChunkSize, [&](Val<u64> chunk) {
-    const Val<u64> first = chunk + cast<u64>(local_id());
+  for_(group_id<u64>(), whole_chunks, group_count<u64>(), [&](Val<u64> chunk) {
+    const Val<u64> first = chunk * kChunkSize + self;
     std::vector<Val<T>> terms;
     terms.reserve(2 * kLoadsInFlight);
     for (u64 turn = 0; turn < kLoadsInFlight; ++turn) terms.push_back(load(first + constant(turn * kGroupSize)));
     // In pairs, which rounds less than one after another.
     for (std::size_t at = 0; at + 1 < terms.size(); at += 2) terms.push_back(fold(terms[at], terms[at + 1]));
     total = fold(total.load(), terms.back());
+  });
+  if_(group_id() + 1 == group_count(), [&] {
+    for_(whole_chunks * kChunkSize + self, count, kGroupSize,
+         [&](Val<u64> at) { total = fold(total.load(), load(at)); });
   });
   group_reduce(total.load(), fold, store);
 }
@@ -96,10 +101,12 @@ std::vector<AnyKernel> make_kernels() {
       const Val<From> identity = constant(identity_of<From>(combine));
       fold_chunks<Wide>(
           {combine}, convert<Wide>(identity), values.template size<u64>(),
-          [&](const Val<u64>& at) { return convert<Wide>(values.load_or(at, identity)); },
+          [&](const Val<u64>& at) { return convert<Wide>(values[at].load()); },
           [&](const Val<Wide>& total) { results[group_id()] = convert<To>(total); });
     };
-    kernels.push_back(Kernel<Span<const From>, Span<To>>("reduce", body, {.math = Math::strict}));
+    // Every index comes from the size of `values`. Checking each again halves the rate for bytes.
+    kernels.push_back(
+        Kernel<Span<const From>, Span<To>>("reduce", body, {.bounds = Bounds::off, .math = Math::strict}));
   }
   return kernels;
 }
