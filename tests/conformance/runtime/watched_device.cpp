@@ -51,6 +51,9 @@ class WatchedBackend final : public Backend {
     ++controls_->compiles;
     return inner_->compile(kernel, variant);
   }
+  // A plan holds programs, which must go before their back end.
+  ~WatchedBackend() override { controls_->plan.reset(); }
+
   std::unique_ptr<detail::Executable> instantiate(std::shared_ptr<const detail::Plan> plan) override {
     controls_->plan = plan;
     return inner_->instantiate(std::move(plan));
