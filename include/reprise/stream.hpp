@@ -8,6 +8,7 @@
 #include <reprise/recording.hpp>
 #include <reprise/write_view.hpp>
 
+#include <chrono>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -194,6 +195,14 @@ class Stream {
   /// Waits, and throws this stream's first failure since the last `sync`, unless a call has already thrown it.
   void sync() const;
 
+  /// Calls `body`, which may take the stream, waits for the commands that it issued here, and gives the time by the
+  /// device's clock from before the first to after the last. Throws the first of their failures, and `invalid_state`
+  /// inside a recording.
+  template <detail::LoopBody Body>
+  std::chrono::nanoseconds time(Body&& body) const {
+    return time_any([&](Stream& stream) { call(body, stream); });
+  }
+
   /// Starts a warm-up, whose peak of allocated memory is reserved for the window. Out of order, these three calls are
   /// `invalid_state`.
   void prepare_capture() const;
@@ -223,6 +232,7 @@ class Stream {
   void repeat_any(const Count& count, const Swapping& swaps, detail::FunctionRef<void(Stream&)> body) const;
   Buffer<u32> repeat_while_any(const AnyBuffer& flag, const Count& max_turns, const Swapping& swaps, AtCap at_cap,
                                detail::FunctionRef<void(Stream&)> body) const;
+  [[nodiscard]] std::chrono::nanoseconds time_any(detail::FunctionRef<void(Stream&)> body) const;
   [[nodiscard]] detail::UploadPart begin_upload(const AnyBuffer& buffer) const;
   [[nodiscard]] std::size_t readable_size(const AnyBuffer& buffer) const;
   void read_element(const AnyBuffer& buffer, std::size_t index, void* value) const;

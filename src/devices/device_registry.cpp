@@ -13,6 +13,7 @@
 #include "base/process.hpp"
 #include "devices/backend_list.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/profiling/traced_backend.hpp"
 
 namespace reprise {
 namespace {
@@ -48,8 +49,7 @@ class Registry {
     for (const Opened& entry : opened_) {
       if (entry.choice == choice && detail::Handles::state(entry.device)->options == options) return entry.device;
     }
-    return opened_.emplace_back(Opened{choice, detail::make_device(choice.backend->open(choice.index), options)})
-        .device;
+    return opened_.emplace_back(Opened{choice, detail::make_device(open_backend(choice), options)}).device;
   }
 
   DeviceList list() {
@@ -71,6 +71,14 @@ class Registry {
   };
 
   static std::pair<DeviceKind, bool> rank(const DeviceInfo& info) { return {info.kind, info.name != kLastResort}; }
+
+  std::unique_ptr<detail::Backend> open_backend(const Choice& choice) {
+    const char* path = std::getenv("REPRISE_TRACE");
+    if (path == nullptr || *path == '\0') return choice.backend->open(choice.index);
+    std::shared_ptr<detail::TraceFile>& file = traces_[path];
+    if (!file) file = detail::TraceFile::create(path);
+    return detail::traced(choice.backend->open(choice.index), file);
+  }
 
   const detail::Discovery& discover(const BackendEntry& backend) {
     auto found = discoveries_.find(&backend);
@@ -125,6 +133,7 @@ class Registry {
   std::mutex mutex_;
   std::map<const BackendEntry*, detail::Discovery> discoveries_;
   std::vector<Opened> opened_;
+  std::map<std::string, std::shared_ptr<detail::TraceFile>> traces_;
 };
 
 DeviceOptions with_environment(DeviceOptions options) {

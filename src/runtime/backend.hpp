@@ -48,6 +48,9 @@ class Memory {
 class Program {
  public:
   virtual ~Program() = default;
+
+  /// The kernel's name, which only a trace sets and reads.
+  std::string name_in_trace;
 };
 
 class Executable {
@@ -93,6 +96,8 @@ struct Place {
   u64 offset_bytes = 0;
 };
 
+class MemoryChecker;
+
 /// Every failure is an `Error`. A command that throws has queued nothing, and only `device_lost` is final: after it,
 /// no call may hang.
 class Backend {
@@ -114,6 +119,8 @@ class Backend {
   virtual Point reached(QueueIndex queue) = 0;
   /// Waits for a point that was signalled. False if `timeout` passed first.
   virtual bool wait(QueueIndex queue, Point point, std::chrono::nanoseconds timeout) = 0;
+  /// The time from one `stamp` to another, of any queues; negative if `to` is the earlier.
+  [[nodiscard]] virtual std::chrono::nanoseconds time_between(u64 from, u64 to) const = 0;
 
   // ---- The runtime makes one of these calls at a time. None waits for the device or keeps the spans it was given.
   // A queue's commands behave as if run in order, and need not start before its next `signal`.
@@ -127,6 +134,13 @@ class Backend {
   virtual void signal(QueueIndex queue) = 0;
   /// Later commands of `queue` follow `point` of `other`, which was signalled.
   virtual void follow(QueueIndex queue, QueueIndex other, Point point) = 0;
+  /// Writes the device's clock, a u64, to aligned host memory, after the commands before it have ended and before
+  /// those after it start. Throws `unsupported` on a device with no clock.
+  virtual void stamp(QueueIndex queue, Place to) = 0;
+
+  /// Called at most once, before any allocation. From then on a back end that can do so looks for data races and
+  /// reads of unwritten memory; the others give null.
+  virtual MemoryChecker* check_memory() { return nullptr; }
 };
 
 /// What a back end finds on this machine: devices named `cuda:0` and so on, or why there are none.

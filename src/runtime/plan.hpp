@@ -17,6 +17,11 @@ class Program;
 /// The index of a 64-bit word in a replay's table.
 using Slot = u32;
 
+struct PlanRange {
+  Slot address = 0;
+  Slot size_bytes = 0;
+};
+
 struct PlanLaunch {
   /// Compiled for `Use::replayed`, or for `Use::loop_control` as a loop's `enter` and `advance`.
   std::shared_ptr<Program> program;
@@ -26,6 +31,8 @@ struct PlanLaunch {
   /// As in `LaunchGrid`, but any of them may be zero.
   std::array<Slot, 3> counts{};
   std::optional<Slot> count_address;
+  /// Only for a back end with a `MemoryChecker`: the temporaries that begin their lives here, unwritten.
+  std::vector<PlanRange> unwritten = {};
 };
 
 struct PlanStep;

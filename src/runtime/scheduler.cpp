@@ -155,6 +155,18 @@ FailurePtr Scheduler::sync(Moment moment, FailureLog& log) {
   return log.take_through(last_serial_);
 }
 
+std::shared_ptr<FailureWatch> Scheduler::watch(FailureLog& log) {
+  const std::lock_guard lock(mutex_);
+  auto watch = std::make_shared<FailureWatch>(FailureWatch{last_serial_});
+  log.add_watch(watch);
+  return watch;
+}
+
+FailurePtr Scheduler::first_failure(const FailureWatch& watch) {
+  const std::lock_guard lock(mutex_);
+  return watch.first;
+}
+
 void Scheduler::note_thrown(const Failure& failure) {
   const std::lock_guard lock(mutex_);
   failure.note_thrown(last_serial_);
@@ -234,7 +246,11 @@ void Scheduler::settle_in_order(Moment moment, std::vector<std::shared_ptr<Conte
     if (failure && !entry.expected_failure) {
       for (const Access& access : command.accesses) surprised.push_back(access.contents);
     }
-    if (failure && command.log) command.log->add(failure, entry.serial);
+    if (failure && command.log) {
+      command.log->tell_watches(failure, entry.serial);
+      // A read's failure is thrown by the read.
+      if (!command.verdict) command.log->add(failure, entry.serial);
+    }
     if (command.verdict) command.verdict->failure = failure;
     queue.pending.pop_front();
   }

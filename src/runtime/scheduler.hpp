@@ -56,6 +56,9 @@ class Scheduler {
   bool wait(std::string_view call, Moment moment, std::chrono::nanoseconds timeout = kForever);
   /// Waits for `moment`, and then takes from `log` the first failure that no call has thrown.
   FailurePtr sync(Moment moment, FailureLog& log);
+  /// Watches the commands with `log` that are issued from now on. Only `first_failure` may look at the watch.
+  std::shared_ptr<FailureWatch> watch(FailureLog& log);
+  FailurePtr first_failure(const FailureWatch& watch);
   /// Why a command with `accesses` could not run now, once the commands that write its inputs have finished.
   FailurePtr probe(const std::string& command, std::span<const Access> accesses);
   /// Whether no command has written or marked any of an allocation's bytes.

@@ -74,8 +74,7 @@ void StreamState::command(std::string_view call, FunctionRef<void(const CallSite
 
 Moment StreamState::issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
   submission.queue = queue;
-  // A read's failure is thrown by the read.
-  if (!submission.verdict) submission.log = log_;
+  submission.log = log_;
   const Moment moment = device->scheduler.issue(std::move(submission), enqueue);
   for (Point last = last_point_; last < moment.point && !last_point_.compare_exchange_weak(last, moment.point);) {
   }

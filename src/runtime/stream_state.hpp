@@ -43,6 +43,7 @@ class StreamState {
   /// Marks the writes among `accesses`. Unless `is_thrown`, `sync` throws `cause`.
   void fail(std::string_view call, std::vector<Access> accesses, const Error& cause, bool is_thrown);
   void sync();
+  [[nodiscard]] std::shared_ptr<FailureWatch> watch_failures() const { return device->scheduler.watch(*log_); }
 
   /// Real memory, which a capture counts.
   std::shared_ptr<Storage> allocate(std::string_view call, u64 size_bytes, Recorder* recorder);

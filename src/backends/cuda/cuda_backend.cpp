@@ -171,6 +171,15 @@ class CudaBackend final : public detail::Backend {
     queues_[queue].follow(queues_[other], point);
   }
 
+  void stamp(QueueIndex queue, detail::Place to) override {
+    const Context::Scope scope(context_);
+    queues_[queue].stamp(to.memory->address + to.offset_bytes);
+  }
+
+  [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
+    return std::chrono::nanoseconds(static_cast<i64>(to - from));
+  }
+
  private:
   /// A cache line each, so that a write of one queue's point does not disturb threads that poll another's.
   static constexpr u64 kPointSpacingBytes = 128;

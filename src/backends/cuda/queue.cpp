@@ -91,6 +91,13 @@ void Queue::write(detail::Address address, std::span<const u64> words) {
   }
 }
 
+void Queue::stamp(detail::Address address) {
+  submit_held_copy();
+  submit(services_.stamp(), &address, false);
+  // So that the next launch does not start before the clock is read.
+  ends_with_kernel_ = false;
+}
+
 void Queue::signal() {
   if (kSignalMode == 1) submit_held_copy();
   if (held_copy_ || kSignalMode == 2 || (kSignalMode == 3 && ends_with_kernel_)) {

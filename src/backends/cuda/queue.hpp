@@ -20,6 +20,7 @@ class Queue {
   void copy(detail::Place from, detail::Place to, u64 size_bytes);
   /// Stores `words` in device memory, in order with the other commands.
   void write(detail::Address address, std::span<const u64> words);
+  void stamp(detail::Address address);
   void signal();
   void follow(const Queue& other, detail::Point point);
 

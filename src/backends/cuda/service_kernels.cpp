@@ -34,6 +34,12 @@ extern "C" __global__ void reprise_copy(const Copy copy) {
   }
 }
 
+extern "C" __global__ void reprise_stamp(u64 address) {
+  u64 nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  *reinterpret_cast<u64*>(global(address)) = nanoseconds;
+}
+
 template <u32 kWords> struct Fill { u64 address, count, words[kWords]; };
 
 template <u32 kWords> INLINE void fill_words(const Fill<kWords>& fill) {
@@ -54,6 +60,7 @@ Source ServiceKernels::source() {
 ServiceKernels::ServiceKernels(const Context& context, std::span<const std::byte> image)
     : module_(context, image),
       copy_(module_.function("reprise_copy")),
+      stamp_(module_.function("reprise_stamp")),
       fill_few_(module_.function("reprise_fill_small_table")),
       fill_many_(module_.function("reprise_fill_table")) {}
 

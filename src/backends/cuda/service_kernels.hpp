@@ -36,10 +36,13 @@ class ServiceKernels {
   static constexpr u64 kBytesForOneBlock = 4096;
   [[nodiscard]] Dispatch copy(u64 size_bytes) const;
   [[nodiscard]] Dispatch fill(u64 word_count) const;
+  /// Its parameter is the address to which it writes the card's clock, in nanoseconds.
+  [[nodiscard]] Dispatch stamp() const { return {stamp_, 1, 1}; }
 
  private:
   Module module_;
   FunctionHandle copy_;
+  FunctionHandle stamp_;
   FunctionHandle fill_few_;
   FunctionHandle fill_many_;
 };

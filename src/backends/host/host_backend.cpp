@@ -63,6 +63,9 @@ class Replay {
  private:
   void run(const detail::PlanLaunch& launch) {
     if (is_cancelled_) return;
+    for (const detail::PlanRange& range : launch.unwritten) {
+      static_cast<const HostProgram&>(*launch.program).forget(table_[range.address], table_[range.size_bytes]);
+    }
     detail::LaunchGrid grid{.unit = launch.unit,
                             .count_address = launch.count_address ? table_[*launch.count_address] : 0};
     std::ranges::transform(launch.counts, grid.counts.begin(), [&](detail::Slot slot) { return table_[slot]; });
@@ -115,6 +118,13 @@ void HostBackend::replay(detail::QueueIndex queue, detail::Executable& executabl
   const detail::Plan* plan = static_cast<HostExecutable&>(executable).plan.get();
   queues_.push(queue, [plan, given = std::vector(words.begin(), words.end())](const std::atomic<bool>& is_cancelled) {
     Replay(*plan, given, is_cancelled).run(plan->steps);
+  });
+}
+
+void HostBackend::stamp(detail::QueueIndex queue, detail::Place to) {
+  queues_.push(queue, [place = to.memory->host + to.offset_bytes](const std::atomic<bool>&) {
+    const i64 now = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    std::memcpy(place, &now, sizeof(now));
   });
 }
 

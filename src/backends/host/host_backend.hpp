@@ -11,6 +11,8 @@ class HostProgram : public detail::Program {
   /// Runs a whole launch, on a queue's thread. Many queues may do so at once. Every count is known and at least 1.
   virtual void run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
                    const std::atomic<bool>& is_cancelled) const = 0;
+  /// Takes each of a `PlanLaunch::unwritten`, before the launch runs.
+  virtual void forget(detail::Address /*address*/, u64 /*size_bytes*/) const {}
 };
 
 /// An `Address` is a pointer. `compile` must give a `HostProgram`.
@@ -30,6 +32,13 @@ class HostBackend : public detail::Backend {
   void follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point) override {
     queues_.follow(queue, other, point);
   }
+  void stamp(detail::QueueIndex queue, detail::Place to) override;
+  [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
+    return std::chrono::nanoseconds(static_cast<i64>(to - from));
+  }
+
+ protected:
+  HostQueues& queues() { return queues_; }
 
  private:
   HostQueues queues_;

@@ -62,6 +62,8 @@ class Survey {
     Adapter adapter{.handle = device_, .features = features(), .queue_family = queue_family()};
     instance().GetPhysicalDeviceMemoryProperties(device_, &adapter.memory);
     adapter.native_queues = std::min(families_[adapter.queue_family].queueCount, detail::kQueueCount);
+    adapter.clock_bits = families_[adapter.queue_family].timestampValidBits;
+    adapter.tick_nanoseconds = limits().timestampPeriod;
     adapter.is_portability_subset = has_extension(extensions_, kPortabilitySubset);
     const VkPhysicalDeviceProperties& device = all_.properties;
     adapter.identity =

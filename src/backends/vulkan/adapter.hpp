@@ -16,6 +16,9 @@ struct Adapter {
   VkPhysicalDeviceMemoryProperties memory{};
   u32 queue_family = 0;
   u32 native_queues = 1;
+  /// The bits of a timestamp that count, none if the queues have no clock, and the length of a tick.
+  u32 clock_bits = 0;
+  f64 tick_nanoseconds = 1;
   bool is_portability_subset = false;
   /// Differs between any two drivers that might not read each other's pipeline caches.
   std::string identity;

@@ -105,6 +105,19 @@ void Batcher::write(Position to, std::span<const u64> words) {
   prepare({&touch, 1}).write(to, words);
 }
 
+void Batcher::stamp(Position to) {
+  if (context_.adapter.clock_bits == 0) {
+    throw Error(ErrorCode::unsupported, context_.adapter.info.name + " has no clock: its timestampValidBits is 0");
+  }
+  if (clock_query_ == VK_NULL_HANDLE) {
+    const VkQueryPoolCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1};
+    clock_query_ = {context_, context_.CreateQueryPool, context_.DestroyQueryPool, info, "vkCreateQueryPool"};
+  }
+  prepare({}).stamp(clock_query_, to);
+  touched_.clear();
+}
+
 void Batcher::flush() {
   if (!writer_) return;
   try {

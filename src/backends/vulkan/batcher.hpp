@@ -15,6 +15,7 @@ class Batcher {
   void launch(const detail::Launch& launch);
   void copy(Position from, Position to, u64 size_bytes);
   void write(Position to, std::span<const u64> words);
+  void stamp(Position to);
   /// Submits what has been gathered.
   void flush();
   void signal();
@@ -45,6 +46,8 @@ class Batcher {
   /// Since the last barrier.
   std::vector<detail::Touch> touched_;
 
+  /// One query serves every stamp, since a queue runs the commands on a query in their order.
+  Owned<VkQueryPool> clock_query_;
   BlockPool::Block scratch_;
   u64 scratch_used_bytes_ = 0;
   std::vector<u64> spilled_;

@@ -72,6 +72,15 @@ void CommandWriter::write(Position to, std::span<const u64> words) {
   }
 }
 
+void CommandWriter::stamp(VkQueryPool pool, Position to) {
+  context_.CmdResetQueryPool(commands_, pool, 0, 1);
+  barrier();
+  context_.CmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
+  context_.CmdCopyQueryPoolResults(commands_, pool, 0, 1, to.buffer, to.offset_bytes, sizeof(u64),
+                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+  barrier();
+}
+
 void CommandWriter::barrier() { barrier(0, 0); }
 
 void CommandWriter::barrier(VkPipelineStageFlags more_stages, VkAccessFlags more_accesses) {

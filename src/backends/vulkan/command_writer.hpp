@@ -41,6 +41,8 @@ class CommandWriter {
   void copy(Position from, Position to, u64 size_bytes);
   /// The words travel in the command buffer.
   void write(Position to, std::span<const u64> words);
+  /// Writes the clock to `to` through the one query of `pool`, between barriers.
+  void stamp(VkQueryPool pool, Position to);
   /// Later commands follow all earlier ones.
   void barrier();
   /// Ends with a barrier that covers the host too, so no command buffer need know of the one before it.

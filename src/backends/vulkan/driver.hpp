@@ -26,7 +26,8 @@
   X(DestroyDevice) X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) X(DestroySemaphore)    \
   X(DestroyShaderModule) X(DeviceWaitIdle) X(EndCommandBuffer) X(FreeMemory) X(GetBufferDeviceAddress)        \
   X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetPipelineCacheData) X(GetSemaphoreCounterValue)        \
-  X(MapMemory) X(QueueSubmit) X(WaitSemaphores)
+  X(MapMemory) X(QueueSubmit) X(WaitSemaphores)                                                               \
+  X(CmdCopyQueryPoolResults) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(CreateQueryPool) X(DestroyQueryPool)
 // clang-format on
 
 namespace reprise::vulkan {

@@ -76,6 +76,15 @@ class VulkanBackend final : public detail::Backend {
       submitter_->push(queue, Submitter::Follow{other, point});
     });
   }
+  void stamp(QueueIndex queue, detail::Place to) override {
+    with_driver([&] { batchers_[queue].stamp(static_cast<const Memory*>(to.memory)->at(to.offset_bytes)); });
+  }
+  [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
+    // A clock of fewer than 64 bits wraps.
+    const u32 spare_bits = (64 - context_.adapter.clock_bits) % 64;
+    const i64 ticks = static_cast<i64>((to - from) << spare_bits) >> spare_bits;
+    return std::chrono::nanoseconds(static_cast<i64>(static_cast<f64>(ticks) * context_.adapter.tick_nanoseconds));
+  }
 
  private:
   Context context_;

@@ -53,6 +53,18 @@ void FailureLog::add(const FailurePtr& failure, u64 serial) {
   entries_.push_back({failure, serial, serial});
 }
 
+void FailureLog::add_watch(const std::shared_ptr<FailureWatch>& watch) {
+  std::erase_if(watches_, [](const auto& old) { return old.expired(); });
+  watches_.push_back(watch);
+}
+
+void FailureLog::tell_watches(const FailurePtr& failure, u64 serial) const {
+  for (const auto& weak : watches_) {
+    const std::shared_ptr<FailureWatch> watch = weak.lock();
+    if (watch && !watch->first && serial > watch->serial) watch->first = failure;
+  }
+}
+
 FailurePtr FailureLog::take_through(u64 serial) {
   FailurePtr first;
   for (const Entry& entry : entries_) {

@@ -45,12 +45,22 @@ using FailurePtr = std::shared_ptr<const Failure>;
 
 inline FailurePtr make_failure(Error cause) { return std::make_shared<const Failure>(std::move(cause)); }
 
+/// Catches the first failure among the commands after `serial`, whether or not a call throws it.
+struct FailureWatch {
+  u64 serial = 0;
+  FailurePtr first = {};
+};
+
 /// One stream's failures since its last `sync`.
 class FailureLog {
  public:
   void add(const FailurePtr& failure, u64 serial);
   /// Forgets the failures of commands up to `serial`, and returns the first of them that no call has thrown.
   FailurePtr take_through(u64 serial);
+
+  /// The watch lasts as long as its owner keeps it.
+  void add_watch(const std::shared_ptr<FailureWatch>& watch);
+  void tell_watches(const FailurePtr& failure, u64 serial) const;
 
  private:
   struct Entry {
@@ -59,6 +69,7 @@ class FailureLog {
     u64 last_serial;
   };
   std::vector<Entry> entries_;
+  std::vector<std::weak_ptr<FailureWatch>> watches_;
 };
 
 }  // namespace reprise::detail

@@ -92,6 +92,13 @@ class WatchedBackend final : public Backend {
     require_device();
     inner_->follow(queue, other, point);
   }
+  void stamp(QueueIndex queue, detail::Place to) override {
+    inject(controls_->fails_commands, ErrorCode::out_of_memory);
+    inner_->stamp(queue, unwrapped(to));
+  }
+  [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
+    return inner_->time_between(from, to);
+  }
 
  private:
   static detail::Place unwrapped(detail::Place place) {
