@@ -4,6 +4,7 @@
 #include <reprise/error.hpp>
 
 #include "backends/cuda/executable.hpp"
+#include "backends/cuda/line_directives.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -127,7 +128,7 @@ class CudaBackend final : public detail::Backend {
   }
 
   std::string source(const ir::Kernel& kernel) override {
-    return generate(kernel, {}, card_.compiler.target()).source.text;
+    return without_repeated_lines(generate(kernel, {}, card_.compiler.target()).source.text);
   }
 
   std::unique_ptr<detail::Executable> instantiate(std::shared_ptr<const detail::Plan> plan) override {

@@ -127,7 +127,11 @@ Nvrtc Nvrtc::find(std::span<const std::string> libraries, int driver_version, Ar
 }
 
 std::vector<std::string> Nvrtc::options(const Source& source) const {
-  return {fmt::format("-arch={}_{}", gives_ptx_ ? "compute" : "sm", target_), "-std=c++17", "-minimal", "-w",
+  return {fmt::format("-arch={}_{}", gives_ptx_ ? "compute" : "sm", target_),
+          "-std=c++17",
+          "-minimal",
+          "-w",
+          "-lineinfo",
           source.may_contract ? "-fmad=true" : "-fmad=false"};
 }
 
@@ -167,6 +171,7 @@ std::vector<std::byte> Nvrtc::compile(const Source& source) const {
 
 std::vector<std::byte> Nvrtc::compile(const Source& source, const detail::DiskCache& cache) const {
   // The source follows from the IR, the variant and the code generator, so none of them needs a version of its own.
+  // It has the user's lines too, which the IR's hash lacks, so a profiler is never shown those of an older build.
   std::string key = fmt::format("{} {}", version_, file_bytes_);
   for (const std::string& option : options(source)) key += " " + option;
   key += "\n" + source.text;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "backends/cuda/expressions.hpp"
+#include "backends/cuda/line_directives.hpp"
 #include "backends/cuda/names.hpp"
 #include "ir/op_classes.hpp"
 
@@ -80,14 +82,15 @@ class StatementWriter {
     if (defers_last) {
       const std::size_t start = text_.size();
       write(body.back());
-      text_.insert(text_.find('\n', start) + 1, names_.take_arguments(depth_ + 1));
+      text_.insert(text_.find("{\n", start) + 2, names_.take_arguments(depth_ + 1));
     }
-    return {std::move(arguments), names_.arrays(depth_) + text_, names_.shared_bytes()};
+    return {std::move(arguments), names_.arrays(depth_) + text_ + lines_.before({}), names_.shared_bytes()};
   }
 
  private:
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_ += lines_.before(location_);
     text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Arguments>(arguments)...)) += '\n';
   }
 
@@ -233,6 +236,12 @@ class StatementWriter {
   }
 
   void write(const Instruction& instruction) {
+    const ir::Location outer = std::exchange(location_, instruction.location);
+    write_statement(instruction);
+    location_ = outer;
+  }
+
+  void write_statement(const Instruction& instruction) {
     std::vector<std::string> texts(instruction.operands.size());
     std::ranges::transform(instruction.operands, texts.begin(), value_name);
     const std::span<const std::string> operands(texts);
@@ -283,6 +292,8 @@ class StatementWriter {
   detail::Use use_;
   Architecture target_;
   Names names_;
+  LineDirectives lines_{kernel_.files};
+  ir::Location location_;
   std::vector<std::optional<u64>> constants_;
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
   std::vector<std::string> continue_labels_;

@@ -202,6 +202,21 @@ TEST_F(Compiler, EveryVariantAndTheServiceKernelsCompileForEachGeneration) {
   }
 }
 
+TEST_F(Compiler, CodeCarriesTheUsersLinesWhateverTheFileIsCalled) {
+  Sample sample(ScalarType::f32);
+  sample.kernel.files = {"/src/a \"b\"\\\n#error \xff.cpp"};
+  sample.build.set_location({0, 4100});
+  const ValueId product = sample.build.binary(Op::multiply, sample.a, sample.b);
+  sample.build.set_location({0, 4200});
+  sample.build.if_(sample.build.compare(Op::less, sample.a, sample.b), [&] { sample.keep(product); });
+  for (const Use use : {Use::eager, Use::replayed}) {
+    EXPECT_THAT(compile(sample.kernel, {use}),
+                testing::AllOf(HasSubstr(" 4100 "), HasSubstr(" 4200 "), Not(HasSubstr(" 4201 ")),
+                               HasSubstr("\"/src/a _b___#error _.cpp\"")));
+    EXPECT_THAT(compile(sample.kernel, {use}, 90), HasSubstr("a _b___#error _.cpp"));
+  }
+}
+
 TEST_F(Compiler, OnlyStrictMathKeepsAMultiplyAndAnAddApartAndNoneApproximates) {
   for (const Math math : {Math::standard, Math::strict}) {
     Sample sample(ScalarType::f32, {.math = math});

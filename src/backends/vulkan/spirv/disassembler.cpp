@@ -39,6 +39,7 @@ constexpr Name kOpcodes[] = {
     NAMED(spv::Op, TypeFloat, "=n"), NAMED(spv::Op, TypeFunction, "=i"), NAMED(spv::Op, TypeInt, "=n"),
     NAMED(spv::Op, TypePointer, "=pi"), NAMED(spv::Op, TypeStruct, "=i"), NAMED(spv::Op, TypeVector, "=in"),
     NAMED(spv::Op, TypeVoid, "="), NAMED(spv::Op, Variable, "t=pi"), NAMED(spv::Op, VectorShuffle, "t=iin"),
+    NAMED(spv::Op, Line, "in"), NAMED(spv::Op, Name, "is"), NAMED(spv::Op, String, "=s"),
     NAMED(spv::Op, AccessChain), NAMED(spv::Op, AtomicAnd), NAMED(spv::Op, AtomicCompareExchange),
     NAMED(spv::Op, AtomicExchange), NAMED(spv::Op, AtomicFAddEXT), NAMED(spv::Op, AtomicIAdd),
     NAMED(spv::Op, AtomicLoad), NAMED(spv::Op, AtomicOr), NAMED(spv::Op, AtomicSMax), NAMED(spv::Op, AtomicSMin),
@@ -138,6 +139,15 @@ std::string constant_text(std::span<const u32> words, bool is_float) {
                  : fmt::format("{}0x1.{:06x}p+128", sign, words[0] << 9U >> 8U);
 }
 
+std::string quoted(std::string_view literal) {
+  std::string text = "\"";
+  for (const char letter : literal) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += letter;
+  }
+  return text + '"';
+}
+
 std::string instruction_text(u32 opcode, std::span<const u32> words, const Words& float_types) {
   const Name* name = find(kOpcodes, opcode);
   std::string_view kinds = name != nullptr ? name->operands : "n";
@@ -150,7 +160,7 @@ std::string instruction_text(u32 opcode, std::span<const u32> words, const Words
       result = fmt::format("%{} = ", words[at++]);
     } else if (kind == 's') {
       const std::string_view literal(reinterpret_cast<const char*>(&words[at]));
-      text += fmt::format(" \"{}\"", literal);
+      text += " " + quoted(literal);
       at += literal.size() / 4 + 1;
     } else if (kind == 'v') {
       text += " " + constant_text(words.subspan(at), std::ranges::count(float_types, words[0]) != 0);

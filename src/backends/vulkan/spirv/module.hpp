@@ -21,7 +21,18 @@ Words with_text(Words before, std::string_view text, const Words& after = {});
 class Module {
  public:
   /// In the order that the format demands.
-  enum Section : u8 { kCapabilities, kExtensions, kHeader, kDecorations, kGlobals, kLocals, kCode, kSectionCount };
+  enum Section : u8 {
+    kCapabilities,
+    kExtensions,
+    kHeader,
+    kStrings,
+    kNames,
+    kDecorations,
+    kGlobals,
+    kLocals,
+    kCode,
+    kSectionCount
+  };
 
   Id new_id() { return next_id_++; }
   void add(Section section, spv::Op op, const Words& operands);

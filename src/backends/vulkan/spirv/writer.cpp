@@ -1,8 +1,10 @@
 #include "backends/vulkan/spirv/writer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/vulkan/spirv/arithmetic.hpp"
+#include "base/utf8.hpp"
 #include "ir/op_classes.hpp"
 
 namespace reprise::vulkan {
@@ -22,6 +24,12 @@ spv::Op combining_opcode(Op combine, S type) {
     case Op::bit_or: return spv::OpGroupNonUniformBitwiseOr;
     default: return spv::OpGroupNonUniformBitwiseXor;
   }
+}
+
+/// A literal that fits an instruction, whatever `text` is.
+Words with_name(Id id, std::string_view text) {
+  constexpr std::size_t kMaxBytes = 4096;
+  return with_text({id}, detail::as_utf8(text.substr(0, kMaxBytes)));
 }
 
 class Writer {
@@ -71,6 +79,7 @@ class Writer {
                 {spv::AddressingModelPhysicalStorageBuffer64, spv::MemoryModelGLSL450});
     module_.add(Module::kHeader, spv::OpEntryPoint,
                 with_text({spv::ExecutionModelGLCompute, main_}, "main", storage_.interface()));
+    module_.add(Module::kNames, spv::OpName, with_name(main_, kernel_.name));
     const GroupSize size = kernel_.options.group_size;
     module_.add(Module::kHeader, spv::OpExecutionMode,
                 {main_, spv::ExecutionModeLocalSize, size.x * size.y * size.z, 1, 1});
@@ -103,7 +112,21 @@ class Writer {
     }
   }
 
+  /// For profilers. A line holds until the next, or the block's end.
+  void write_line(ir::Location location) {
+    if (location.line == 0 || location.file >= kernel_.files.size()) return;
+    const std::array line{label_, location.file, location.line};
+    if (std::exchange(line_, line) == line) return;
+    const auto [file, is_new] = files_.try_emplace(location.file);
+    if (is_new) {
+      file->second = module_.new_id();
+      module_.add(Module::kStrings, spv::OpString, with_name(file->second, kernel_.files[location.file]));
+    }
+    add(spv::OpLine, {file->second, location.line, 0});
+  }
+
   void write(const Instruction& instruction) {
+    if (instruction.op != Op::constant) write_line(instruction.location);
     if (is_access(instruction.op)) return write_access(instruction);
     constexpr u32 kAllMemory = u32{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsUniformMemoryMask |
                                spv::MemorySemanticsWorkgroupMemoryMask;
@@ -234,6 +257,9 @@ class Writer {
   /// The block being written, or zero after a jump.
   Id label_ = module_.new_id();
   std::vector<Loop> loops_;
+  std::map<u32, Id> files_;
+  /// The block, file and line of the last `OpLine`.
+  std::array<u32, 3> line_{};
   bool uses_subgroups_ = false;
 };
 

@@ -1,0 +1,42 @@
+#include "backends/cuda/line_directives.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace reprise::cuda {
+namespace {
+
+constexpr std::size_t kMaxPathBytes = 4096;
+
+/// NVRTC 13 passes a name's escapes on to ptxas, which fails on a quote's and garbles the others. So a byte that would
+/// need one is replaced.
+std::string printable(std::string_view path) {
+  std::string text(path.substr(0, kMaxPathBytes));
+  std::ranges::replace_if(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; }, '_');
+  return text;
+}
+
+}  // namespace
+
+std::string LineDirectives::before(ir::Location location) {
+  if (location.file >= files_.size() || location.line > std::numeric_limits<i32>::max()) location = {};
+  const ir::Location last = std::exchange(last_, location);
+  if (location.line == 0) return last.line == 0 ? "" : "#line 1 \"reprise_generated\"\n";
+  if (location.line == last.line && location.file == last.file) return fmt::format("#line {}\n", location.line);
+  return fmt::format("#line {} \"{}\"\n", location.line, printable(files_[location.file]));
+}
+
+std::string without_repeated_lines(std::string_view source) {
+  std::string text;
+  while (!source.empty()) {
+    const std::string_view line = source.substr(0, std::min(source.find('\n'), source.size() - 1) + 1);
+    if (!line.starts_with("#line ") || line.ends_with("\"\n")) text += line;
+    source.remove_prefix(line.size());
+  }
+  return text;
+}
+
+}  // namespace reprise::cuda
