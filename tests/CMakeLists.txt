@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 
 # Tests spend their time in the library, so optimising them would only slow the build.
@@ -29,6 +30,8 @@ endfunction()
 reprise_add_suite(kernels conformance/kernels)
 reprise_add_suite(runtime conformance/runtime)
 reprise_add_suite(arithmetic conformance/arithmetic)
+reprise_add_suite(profiling conformance/profiling)
+target_link_libraries(test_profiling PRIVATE nlohmann_json::nlohmann_json)
 reprise_add_suite(library conformance/primitives conformance/graph graph)
 
 # These look inside one part.
