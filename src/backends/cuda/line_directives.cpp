@@ -19,22 +19,37 @@ std::string printable(std::string_view path) {
   return text;
 }
 
+/// Removes the first line from `text`, with its end.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
+bool has_line(ir::Location location) { return location.line > 0 && location.line <= std::numeric_limits<i32>::max(); }
+
 }  // namespace
 
 std::string LineDirectives::before(ir::Location location) {
-  if (location.file >= files_.size() || location.line > std::numeric_limits<i32>::max()) location = {};
+  if (location.file >= files_.size() || !has_line(location)) location = {};
   const ir::Location last = std::exchange(last_, location);
   if (location.line == 0) return last.line == 0 ? "" : "#line 1 \"reprise_generated\"\n";
   if (location.line == last.line && location.file == last.file) return fmt::format("#line {}\n", location.line);
   return fmt::format("#line {} \"{}\"\n", location.line, printable(files_[location.file]));
 }
 
+std::string held_at(ir::Location location, std::string_view code) {
+  if (!has_line(location)) return std::string(code);
+  std::string text;
+  while (!code.empty()) text += fmt::format("#line {}\n{}", location.line, take_line(code));
+  return text;
+}
+
 std::string without_repeated_lines(std::string_view source) {
   std::string text;
   while (!source.empty()) {
-    const std::string_view line = source.substr(0, std::min(source.find('\n'), source.size() - 1) + 1);
+    const std::string_view line = take_line(source);
     if (!line.starts_with("#line ") || line.ends_with("\"\n")) text += line;
-    source.remove_prefix(line.size());
   }
   return text;
 }

@@ -22,6 +22,9 @@ class LineDirectives {
   ir::Location last_;
 };
 
+/// `code`, to be put after a line that stands for `location`, with each of its lines standing for the same.
+std::string held_at(ir::Location location, std::string_view code);
+
 /// For people: `source` without the directives that only hold the count of lines still.
 std::string without_repeated_lines(std::string_view source);
 

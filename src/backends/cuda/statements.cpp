@@ -82,7 +82,7 @@ class StatementWriter {
     if (defers_last) {
       const std::size_t start = text_.size();
       write(body.back());
-      text_.insert(text_.find("{\n", start) + 2, names_.take_arguments(depth_ + 1));
+      text_.insert(text_.find("{\n", start) + 2, held_at(body.back().location, names_.take_arguments(depth_ + 1)));
     }
     return {std::move(arguments), names_.arrays(depth_) + text_ + lines_.before({}), names_.shared_bytes()};
   }
