@@ -34,7 +34,7 @@ class Generator {
       variables_.push_back({builder_.new_variable(values_.any_type()), count == 0 ? Need::uniform : Need::any});
     }
     // Most kernels are small, since a driver's compiler takes all of a long run's time.
-    budget_ = 6 + dice_.under(dice_.one_in(6) ? 40 : 10);
+    budget_ = dice_.one_in(10) ? 6 + dice_.under(30) : 2 + dice_.under(4);
     memory_->read(Need::any);
     while (budget_ > 0) statement({});
     for (const Variable& variable : variables_) values_.add(builder_.load_variable(variable.index));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 
 #include "backends/reference/interpreter.hpp"
 #include "conformance/arithmetic/random/random_kernel.hpp"
@@ -143,9 +144,12 @@ void expect_agreement(Recipe recipe, u64 default_count, detail::FunctionRef<Outc
   };
   const u64 first = from_environment("REPRISE_FIRST_SEED", 0);
   const u64 end = first + from_environment("REPRISE_RANDOM_KERNELS", default_count);
+  const bool is_long_run = std::getenv("REPRISE_RANDOM_KERNELS") != nullptr;
   u32 failures = 0;
   for (recipe.seed = first; recipe.seed < end && failures < kMostFailures; ++recipe.seed) {
     const std::string found = disagreement(false);
+    // scripts/random-kernels counts these lines, even of a run that is cut short.
+    if (found.empty() && is_long_run) std::cout << "agreed on seed " << recipe.seed << '\n' << std::flush;
     if (found.empty()) continue;
     const std::string closer = disagreement(true);
     ADD_FAILURE() << "seed " << recipe.seed << ": " << (closer.empty() ? found : closer);
@@ -164,7 +168,7 @@ TEST_P(RandomKernels, GiveTheInterpretersAnswersAndFaults) {
 }
 
 TEST(RandomLowering, OptimisingChangesNoAnswerAndNoFault) {
-  expect_agreement({}, 400, [](const RandomKernel& random) {
+  expect_agreement({}, 800, [](const RandomKernel& random) {
     // The copy of a loop is chosen by a test that the verifier cannot see to be harmless to a later barrier.
     if (!random.takes_groups) ir::verify(ir::lower(random.kernel, {}).kernel);
     return interpret(random, {.optimise = true});
