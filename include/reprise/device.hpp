@@ -59,7 +59,7 @@ struct DeviceOptions {
   OnOverflow on_overflow = OnOverflow::fail;
   /// In checked mode, also reports an operation that makes a NaN from operands that are not.
   bool find_nan = false;
-  /// Room for the prints and warnings of one launch or replay. Each takes 8 bytes, and 8 more for each number.
+  /// Room for the messages of one launch or replay, up to 1 GiB. A print takes 8 bytes, and 8 more for each number.
   u64 message_buffer_bytes = u64{1} << 20U;
 
   friend bool operator==(const DeviceOptions&, const DeviceOptions&) = default;

@@ -8,6 +8,7 @@
 #include <reprise/lang/integer.hpp>
 #include <reprise/lang/math.hpp>
 #include <reprise/lang/memory.hpp>
+#include <reprise/lang/print.hpp>
 #include <reprise/lang/vector.hpp>
 
 namespace reprise {

@@ -4,11 +4,13 @@
 #include <reprise/detail/function_ref.hpp>
 #include <reprise/device.hpp>
 #include <reprise/grid.hpp>
+#include <reprise/message.hpp>
 #include <reprise/readback.hpp>
 #include <reprise/recording.hpp>
 #include <reprise/write_view.hpp>
 
 #include <chrono>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -202,6 +204,11 @@ class Stream {
   std::chrono::nanoseconds time(Body&& body) const {
     return time_any([&](Stream& stream) { call(body, stream); });
   }
+
+  /// Sends the prints and warnings of this stream's later launches and replays to `sink`; if it is empty, to stdout
+  /// and stderr again. They arrive in order, before any `sync`, read or future that covers their launch returns. A
+  /// device calls one sink at a time, on a thread that is using it. What a sink throws, the stream's `sync` throws.
+  void on_message(std::function<void(const Message&)> sink) const;
 
   /// Starts a warm-up, whose peak of allocated memory is reserved for the window. Out of order, these three calls are
   /// `invalid_state`.

@@ -25,6 +25,12 @@ class Encoder {
       put_type(memory.element);
     }
     for (const ScalarType type : kernel.variables) put(type);
+    put(kernel.formats.size());
+    for (const MessageFormat& format : kernel.formats) {
+      put(format.is_finding, format.text.size(), format.arguments.size());
+      for (const char letter : format.text) put(static_cast<u8>(letter));
+      for (const ElementType type : format.arguments) put_type(type);
+    }
     put_block(kernel.body);
   }
 

@@ -35,7 +35,7 @@ struct Instruction {
   bool wraps = false;
   /// A wide load defines `lanes` ids in a row, from this one.
   ValueId result = kNoValue;
-  /// The parameter, variable or memory that the op names.
+  /// The parameter, variable, memory or format that the op names.
   u32 target = 0;
   u32 offset_bytes = 0;
   /// A bool, for memory accesses.
@@ -58,6 +58,15 @@ struct Memory {
   u32 count = 0;
 };
 
+/// What a `print` or an `assert_` says. It stays on the host: a kernel sends only numbers.
+struct MessageFormat {
+  std::string text;
+  /// Scalars and vectors.
+  std::vector<ElementType> arguments = {};
+  /// Checked mode added it.
+  bool is_finding = false;
+};
+
 struct Kernel {
   std::string name;
   KernelOptions options;
@@ -66,6 +75,7 @@ struct Kernel {
   std::vector<ScalarType> variables;
   std::vector<ScalarType> value_types;
   std::vector<std::string> files;
+  std::vector<MessageFormat> formats;
   /// What `compile_error` declared. If it is not empty, the kernel compiles nowhere.
   std::string declared_error;
   Block body;

@@ -17,8 +17,9 @@ constexpr auto kNames = std::to_array<std::string_view>({
     "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf", "erfc", "lgamma", "tgamma", "pow", "atan2",
     "hypot", "fmod", "variable_load", "variable_store", "load", "store", "atomic_add", "atomic_min", "atomic_max",
     "atomic_and", "atomic_or", "atomic_xor", "atomic_exchange", "atomic_compare_exchange", "atomic_load", "check_axis",
-    "barrier", "group_any", "fence", "subgroup_reduce", "subgroup_inclusive_scan", "subgroup_exclusive_scan",
-    "subgroup_shuffle", "subgroup_ballot", "if", "for", "loop", "break", "continue", "return"});
+    "print", "assert", "barrier", "group_any", "fence", "subgroup_reduce", "subgroup_inclusive_scan",
+    "subgroup_exclusive_scan", "subgroup_shuffle", "subgroup_ballot", "if", "for", "loop", "break", "continue",
+    "return"});
 // clang-format on
 static_assert(kNames.size() == kOpCount);
 

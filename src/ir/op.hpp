@@ -121,8 +121,10 @@ enum class Op : u8 {
   atomic_compare_exchange,  ///< (index, expected, desired); compares bits.
   atomic_load,              ///< (index).
 
-  // ---- Checks, which `lower` turns into ordinary code.
+  // ---- Checks and messages, which `lower` turns into ordinary code.
   check_axis,  ///< (index, extent) of a view's axis `immediate` on memory `target`; gives whether it is in range.
+  print,       ///< (one value for each lane of the arguments of format `target`).
+  assert_,     ///< (bool, then as `print`). Faults with that message where the bool is false.
 
   // ---- Groups. All of a group reach a barrier together, and all of a subgroup reach a subgroup operation together.
   barrier,    ///< Also orders the group's accesses to shared memory and buffers.
@@ -146,6 +148,9 @@ enum class Op : u8 {
   continue_,  ///< In a `loop`, goes to the continuing block.
   return_,
 };
+
+/// A shift's `immediate` if its count is a `cast` that the user did not write, which checks must look through.
+inline constexpr u64 kCountWasConverted = 1;
 
 inline constexpr u32 kOpCount = static_cast<u32>(Op::return_) + 1;
 

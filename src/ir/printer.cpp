@@ -42,6 +42,8 @@ std::string subject(const Instruction& instruction) {
     case Op::variable_load:
     case Op::variable_store: return fmt::format(" v{}", instruction.target);
     case Op::check_axis: return fmt::format(" m{} axis {}", instruction.target, instruction.immediate);
+    case Op::print:
+    case Op::assert_: return fmt::format(" f{}", instruction.target);
     case Op::subgroup_reduce:
     case Op::subgroup_inclusive_scan:
     case Op::subgroup_exclusive_scan: return fmt::format(" {}", name_of(static_cast<Op>(instruction.immediate)));
@@ -101,6 +103,9 @@ std::string print(const Kernel& kernel) {
   }
   for (std::size_t index = 0; index < kernel.variables.size(); ++index) {
     text += fmt::format("  variable v{}: {}\n", index, name_of(kernel.variables[index]));
+  }
+  for (std::size_t index = 0; index < kernel.formats.size(); ++index) {
+    text += fmt::format("  format f{}: {}\n", index, quoted(kernel.formats[index].text));
   }
   print_block(kernel.body, 1, text);
   return text + "}\n";

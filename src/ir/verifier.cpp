@@ -6,6 +6,7 @@
 #include <bit>
 #include <initializer_list>
 
+#include "ir/message_format.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/printer.hpp"
 #include "ir/uniformity.hpp"
@@ -48,6 +49,13 @@ void verify_declarations(const Kernel& kernel) {
   limit(kernel.value_types.size(), kMaxInstructions, "values");
   require(std::ranges::all_of(kernel.variables, is_scalar) && std::ranges::all_of(kernel.value_types, is_scalar),
           "has a value or a variable of an unknown type");
+
+  for (const MessageFormat& format : kernel.formats) {
+    const auto can_print = [](ElementType type) { return is_scalar(type.scalar) && is_well_formed(type); };
+    require(!format.is_finding && std::ranges::all_of(format.arguments, can_print), "has a malformed message");
+    const std::string mistake = mistake_in(format);
+    require(mistake.empty(), mistake);
+  }
 
   u64 argument_bytes = 0;
   for (const Parameter& parameter : kernel.parameters) {
@@ -206,6 +214,8 @@ class BodyVerifier {
         require(is_index(operand_type(0)) && current_->immediate < 16, "has a malformed axis");
         require_operands({operand_type(0), operand_type(0)});
         return true;
+      case Op::print:
+      case Op::assert_: verify_message(); return false;
       case Op::if_: require_operands({ScalarType::boolean}); return false;
       case Op::for_:
         require_type(is_integer(current_->type));
@@ -218,6 +228,17 @@ class BodyVerifier {
     }
     require_alike(0);
     return false;
+  }
+
+  void verify_message() const {
+    require(current_->target < kernel_.formats.size(), "names no format");
+    std::size_t operand = 0;
+    const auto take = [&](ScalarType type) { require(operand_type(operand++) == type, "does not match its format"); };
+    if (current_->op == Op::assert_) take(ScalarType::boolean);
+    for (const ElementType type : kernel_.formats[current_->target].arguments) {
+      for (u32 lane = 0; lane < type.lanes; ++lane) take(type.scalar);
+    }
+    require(operand == current_->operands.size(), "does not match its format");
   }
 
   [[nodiscard]] bool verify_source() const {

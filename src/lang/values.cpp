@@ -44,7 +44,7 @@ ValueId ceil_divide(Tracer& tracer, ValueId dividend, ValueId divisor) {
   const ScalarType type = tracer.type_of(dividend);
   const ValueId zero = tracer.constant(type, 0);
   const ValueId quotient = tracer.binary(Op::divide, dividend, divisor);
-  ValueId rounded_down = tracer.compare(Op::not_equal, tracer.binary(Op::remainder, dividend, divisor), zero);
+  ValueId rounded_down = tracer.compare(Op::not_equal, lang::wrapping(tracer, Op::remainder, dividend, divisor), zero);
   if (ir::is_signed(type)) {
     const ValueId signs_agree = tracer.compare(Op::less_equal, zero, tracer.binary(Op::bit_xor, dividend, divisor));
     rounded_down = tracer.binary(Op::bit_and, rounded_down, signs_agree);
@@ -68,10 +68,15 @@ ValueId apply_to_lane(Tracer& tracer, std::string_view name, Parts operands) {
   const bool wraps = name.starts_with(kWrapping);
   const Op op = lang::op_named(name.substr(wraps ? kWrapping.size() : 0));
   ScalarType type = tracer.type_of(operands[op == Op::select ? 1 : 0]);
-  if (op == Op::shift_left || op == Op::shift_right) operands[1] = tracer.cast(type, operands[1]);
+  const bool converts_count = (op == Op::shift_left || op == Op::shift_right) && tracer.type_of(operands[1]) != type;
+  if (converts_count) operands[1] = lang::wrapping_cast(tracer, type, operands[1]);
   if (op >= Op::equal && op <= Op::less_equal) type = ScalarType::boolean;
   if (op == Op::subgroup_ballot) type = ScalarType::u64;
-  return tracer.define({.op = op, .type = type, .wraps = wraps, .operands = std::move(operands)});
+  return tracer.define({.op = op,
+                        .type = type,
+                        .wraps = wraps,
+                        .immediate = converts_count ? ir::kCountWasConverted : 0,
+                        .operands = std::move(operands)});
 }
 
 Parts cross(Tracer& tracer, const Parts& a, const Parts& b) {

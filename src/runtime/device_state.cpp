@@ -38,7 +38,7 @@ DeviceState::DeviceState(std::unique_ptr<Backend> opened, const DeviceOptions& c
       host_pool(*backend, &scheduler, MemoryKind::host_cached),
       write_combined_pool(*backend, &scheduler, MemoryKind::host_write_combined),
       staging(host_pool, options.staging_slots, options.staging_slot_bytes),
-      kernels(*backend),
+      kernels(*backend, options),
       scheduler(*backend) {}
 
 DeviceState::~DeviceState() { scheduler.drain(); }
@@ -61,7 +61,9 @@ void DeviceState::close() {
       pool->stop_caching();
     }
   };
-  if (scheduler.poll()) {
+  const bool is_idle = scheduler.poll();
+  printing.deliver();
+  if (is_idle) {
     release();
   } else {
     std::thread(std::move(release)).detach();
@@ -76,6 +78,11 @@ Device make_device(std::unique_ptr<Backend> backend, const DeviceOptions& option
   if (options.staging_slot_bytes == 0 || options.staging_slot_bytes > kMaxStagingSlotBytes) {
     throw bad_argument("open", "staging_slot_bytes", fmt::format("from 1 to {}", kMaxStagingSlotBytes),
                        std::to_string(options.staging_slot_bytes));
+  }
+  if (constexpr u64 kMost = ir::kMaxRecordWords * sizeof(u64);
+      options.message_buffer_bytes < sizeof(u64) || options.message_buffer_bytes > kMost) {
+    throw bad_argument("open", "message_buffer_bytes", fmt::format("from {} to {}", sizeof(u64), kMost),
+                       std::to_string(options.message_buffer_bytes));
   }
   watch_process();
   return Handles::make<Device>(share_while_drivers_live(std::make_unique<DeviceState>(std::move(backend), options)));
@@ -122,7 +129,7 @@ std::string AnyKernel::source(const Device& device) const {
   detail::DeviceState& target = *detail::Handles::state(device);
   target.scheduler.require_usable("source");
   if (state_->error) throw Error(*state_->error);
-  return target.backend->source(target.kernels.find(*this)->lowered());
+  return target.backend->source(target.kernels.find(*this)->lowered().kernel);
 }
 
 }  // namespace reprise

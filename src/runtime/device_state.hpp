@@ -5,6 +5,7 @@
 #include "runtime/builtin_kernels.hpp"
 #include "runtime/kernel_cache.hpp"
 #include "runtime/memory/storage.hpp"
+#include "runtime/messages/printing.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/transfers/completions.hpp"
 #include "runtime/transfers/host_copier.hpp"
@@ -37,6 +38,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   BuiltinKernels builtins;
   HostCopier host_copier;
   Completions completions;
+  Printing printing;
   Scheduler scheduler;
 
  private:

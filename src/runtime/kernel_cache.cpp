@@ -2,6 +2,7 @@
 
 #include "base/handles.hpp"
 #include "base/numbers.hpp"
+#include "ir/fault_text.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -22,8 +23,8 @@ u64 hash_of_names_and_lines(const ir::Kernel& kernel) {
 
 std::string command_name(const ir::Kernel& kernel) { return "kernel \"" + kernel.name + "\""; }
 
-DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced)
-    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, backend.lowering())) {}
+DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering)
+    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, lowering)) {}
 
 const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
   const std::lock_guard lock(mutex_);
@@ -33,8 +34,12 @@ const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
 }
 
 Error DeviceKernel::explain(const FaultReport& report) const {
-  if (report.site >= lowered_.sites.size()) return Work::explain(report);
-  return {ErrorCode::kernel_fault, ir::describe_fault(lowered_, report.site, report.first, report.second)};
+  return {ErrorCode::kernel_fault, ir::describe_fault(lowered_, report.words)};
+}
+
+KernelCache::KernelCache(Backend& backend, const DeviceOptions& options)
+    : backend_(backend), lowering_(backend.lowering()) {
+  lowering_.checks = {options.checked, options.on_overflow == OnOverflow::warn, options.find_nan};
 }
 
 std::shared_ptr<DeviceKernel> KernelCache::find(const AnyKernel& kernel) {
@@ -51,7 +56,7 @@ std::shared_ptr<DeviceKernel> KernelCache::find(const AnyKernel& kernel) {
   auto twin = by_identity_.find(identity);
   if (twin == by_identity_.end()) {
     lock.unlock();
-    auto lowered = std::make_shared<DeviceKernel>(backend_, state->ir);
+    auto lowered = std::make_shared<DeviceKernel>(backend_, state->ir, lowering_);
     lock.lock();
     twin = by_identity_.try_emplace(identity, std::move(lowered)).first;
   }

@@ -12,14 +12,18 @@ namespace reprise::detail {
 /// A kernel lowered for one device, with the programs compiled from it so far.
 class DeviceKernel final : public Work {
  public:
-  DeviceKernel(Backend& backend, const ir::Kernel& traced);
+  DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering);
 
   /// Compiles at first use. Throws what the back end does.
   const std::shared_ptr<Program>& program(Variant variant);
-  [[nodiscard]] const ir::Kernel& lowered() const { return lowered_.kernel; }
+  [[nodiscard]] const ir::Lowered& lowered() const { return lowered_; }
+  [[nodiscard]] bool can_print() const { return !lowered_.prints.sites.empty(); }
 
-  [[nodiscard]] bool can_fault() const override { return !lowered_.sites.empty(); }
+  [[nodiscard]] bool can_fault() const override { return lowered_.can_fault; }
   [[nodiscard]] Error explain(const FaultReport& report) const override;
+  [[nodiscard]] const ir::Lowered* kernel_of_launch(u32 launch) const override {
+    return launch == 0 ? &lowered_ : nullptr;
+  }
 
  private:
   Backend& backend_;
@@ -34,7 +38,7 @@ std::string command_name(const ir::Kernel& kernel);
 /// One device's kernels. A kernel that is traced again finds its programs, and those of dropped kernels go in time.
 class KernelCache {
  public:
-  explicit KernelCache(Backend& backend) : backend_(backend) {}
+  KernelCache(Backend& backend, const DeviceOptions& options);
 
   /// `kernel` has no tracing error. Throws `compile_failed` if it declares that it cannot compile.
   std::shared_ptr<DeviceKernel> find(const AnyKernel& kernel);
@@ -50,6 +54,7 @@ class KernelCache {
   void sweep();
 
   Backend& backend_;
+  ir::LoweringOptions lowering_;
   std::mutex mutex_;
   std::unordered_map<const KernelState*, Handle> by_handle_;
   std::map<Identity, std::shared_ptr<DeviceKernel>> by_identity_;

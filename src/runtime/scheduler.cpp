@@ -237,10 +237,11 @@ void Scheduler::settle_in_order(Moment moment, std::vector<std::shared_ptr<Conte
     for (QueueIndex other = 0; other < kQueueCount; ++other) {
       if (entry.after[other] > queues_[other].settled) settle_in_order({other, entry.after[other]}, surprised);
     }
-    const auto report = entry.fault_slot ? queue.fault_slots.release(*entry.fault_slot) : std::nullopt;
+    const auto report = entry.fault_slot ? queue.fault_slots.release(*entry.fault_slot) : nullptr;
     FailurePtr failure = command.failure;
     if (!failure) failure = failure_of_inputs(command.work->name(), command.accesses, &Contents::settled);
     if (!failure) failure = entry.expected_failure;
+    if (command.messages) command.messages->settle(!failure);
     if (!failure && report) failure = make_failure(command.work->explain(*report));
     apply_outcome(command.accesses, failure, &Contents::settled);
     if (failure && !entry.expected_failure) {

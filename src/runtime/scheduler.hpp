@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/failures/access.hpp"
+#include "runtime/messages/message_buffer.hpp"
 #include "runtime/work.hpp"
 
 namespace reprise::detail {
@@ -31,6 +32,8 @@ struct Submission {
   std::shared_ptr<Verdict> verdict = {};
   /// Host memory that the device uses until the command has finished.
   std::shared_ptr<const void> held = {};
+  /// Set if the command may print.
+  std::unique_ptr<MessageBuffer> messages = {};
 };
 
 /// Puts one device's commands on its queues, orders those whose bytes conflict, and settles their failures as if each

@@ -3,6 +3,7 @@
 #include <reprise/stream.hpp>
 
 #include "base/errors.hpp"
+#include "base/process.hpp"
 #include "runtime/recording/recorder.hpp"
 #include "runtime/stream_state.hpp"
 
@@ -65,9 +66,15 @@ void run_launch(StreamState& stream, const LaunchCommand& command) {
     return;
   }
   const bool can_fault = kernel->can_fault();
-  const auto enqueue = [&](Backend& backend, const FaultSlot& slot) {
+  const u64 record_words = kernel->can_print() ? most_record_words(kernel->lowered(), grid) : 0;
+  const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
     LaunchScratch& scratch = stream.launch_scratch;
     bind_arguments(command, scratch);
+    if (record_words > 0) {
+      scratch.words.insert(scratch.words.end(),
+                           {messages.counters, ir::kMessageCounters, messages.records, messages.record_words, 0});
+      scratch.touches.push_back(messages.touch());
+    }
     if (can_fault) {
       for (const u64 word : {slot.claim, u64{1}, slot.report, u64{ir::kReportWords}, fault_ticket(0)}) {
         scratch.words.push_back(word);
@@ -76,7 +83,9 @@ void run_launch(StreamState& stream, const LaunchCommand& command) {
     }
     backend.launch(stream.queue, {program, grid, scratch.words, scratch.touches});
   };
-  stream.issue({.work = std::move(kernel), .accesses = accesses_of(command)}, enqueue);
+  Submission submission{.work = std::move(kernel), .accesses = accesses_of(command)};
+  if (record_words > 0) return stream.device->printing.issue(stream, std::move(submission), record_words, enqueue);
+  stream.issue(std::move(submission), enqueue);
 }
 
 void launch_checked(StreamState& stream, Recorder* recorder, LaunchCommand&& command) {
@@ -176,5 +185,10 @@ void Stream::flush() const {
 }
 
 void Stream::sync() const { state_->sync(); }
+
+void Stream::on_message(std::function<void(const Message&)> sink) const {
+  detail::refuse_if_forked("on_message");
+  state_->sinks->replace(std::move(sink));
+}
 
 }  // namespace reprise

@@ -96,9 +96,10 @@ void StreamState::fail(std::string_view call, std::vector<Access> accesses, cons
 
 void StreamState::sync() {
   require_not_recording("sync");
-  if (const FailurePtr failure = device->scheduler.sync({queue, last_point_}, *log_)) {
-    throw failure->report("sync: a command of this stream failed");
-  }
+  const FailurePtr failure = device->scheduler.sync({queue, last_point_}, *log_);
+  device->printing.deliver();
+  if (failure) throw failure->report("sync: a command of this stream failed");
+  sinks->rethrow();
 }
 
 std::shared_ptr<Storage> StreamState::allocate(std::string_view call, u64 size_bytes, Recorder* recorder) {

@@ -58,6 +58,7 @@ class StreamState {
 
   const std::shared_ptr<DeviceState> device;
   const QueueIndex queue;
+  const std::shared_ptr<Sinks> sinks = std::make_shared<Sinks>();
   /// Only for use while a command is handed to the back end, when the scheduler's lock guards it.
   LaunchScratch launch_scratch;
 

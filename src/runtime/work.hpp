@@ -21,6 +21,8 @@ class Work {
   [[nodiscard]] virtual Error explain(const FaultReport& /*report*/) const {
     return {ErrorCode::kernel_fault, name_ + " reported a fault that it has no check for"};
   }
+  /// By the launch's number within the command. Null if there is none.
+  [[nodiscard]] virtual const ir::Lowered* kernel_of_launch(u32 /*launch*/) const { return nullptr; }
 
  private:
   std::string name_;

@@ -87,6 +87,9 @@ void while_loop(FunctionRef<Input()> condition, FunctionRef<void()> body, Line l
 /// A jump, a barrier or a fence.
 void statement(std::string_view operation, Line line);
 
+void print(std::string_view format, std::initializer_list<Input> inputs, Line line);
+void assertion(const Input& condition, std::string_view format, std::initializer_list<Input> inputs);
+
 Value id(std::string_view operation, ScalarType type, u32 axis, Line line);
 Value group_size(u32 axis, Line line);
 /// `combine` is a `Combine`.

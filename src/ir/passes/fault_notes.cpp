@@ -2,10 +2,13 @@
 
 #include <reprise/error.hpp>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
+#include "ir/passes/hidden_parameters.hpp"
 #include "ir/passes/rewrite.hpp"
 
 namespace reprise::ir {
@@ -14,25 +17,20 @@ namespace {
 constexpr ScalarType kU32 = ScalarType::u32;
 constexpr ScalarType kU64 = ScalarType::u64;
 
-u32 add_parameter(Kernel& kernel, Parameter::Kind kind, ScalarType type) {
-  kernel.parameters.push_back({kind, element_type(type)});
-  return static_cast<u32>(kernel.parameters.size() - 1);
-}
-
-u32 add_buffer(Kernel& kernel, ScalarType type) {
-  const u32 parameter = add_parameter(kernel, Parameter::Kind::buffer, type);
-  kernel.memories.push_back({.element = element_type(type), .parameter = parameter});
-  return static_cast<u32>(kernel.memories.size() - 1);
-}
-
 }  // namespace
 
 u32 FaultNotes::source_bits() const { return static_cast<u32>(std::bit_width(memory_count_)); }
 
 void FaultNotes::note(Builder& builder, ValueId failed, FaultSite site, ValueId first, ValueId second) {
+  note_values(builder, failed, site, std::array{first, second});
+}
+
+void FaultNotes::note_values(Builder& builder, ValueId failed, FaultSite site, std::span<const ValueId> values) {
+  if (words_.size() < values.size()) words_.resize(values.size());
   if (sites_.empty()) code_ = builder.new_variable(kU32);
   sites_.push_back(site);
-  const bool gives_size = second == kNoValue && site.memory < memory_count_;
+  const bool gives_size =
+      site.kind != FaultSite::Kind::assertion && values[1] == kNoValue && site.memory < memory_count_;
   if (gives_size) measured_.insert(site.memory);
   const u64 code = (u64{sites_.size()} << source_bits()) | (gives_size ? site.memory + 1 : 0);
   if (code != truncate(code, kU32)) {
@@ -47,8 +45,7 @@ void FaultNotes::note(Builder& builder, ValueId failed, FaultSite site, ValueId 
   };
   builder.if_(failed, [&] {
     builder.if_(builder.compare(Op::equal, builder.load_variable(code_), builder.constant(kU32, 0)), [&] {
-      keep(first_, first);
-      keep(second_, second);
+      for (std::size_t word = 0; word < values.size(); ++word) keep(words_[word], values[word]);
       builder.store_variable(code_, builder.constant(kU32, code));
     });
   });
@@ -72,7 +69,7 @@ ValueId FaultNotes::has_faulted(Builder& builder) const {
   return builder.compare(Op::not_equal, code, builder.constant(kU32, 0));
 }
 
-void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket) const {
+void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket, bool names_invocation) const {
   const auto with_constant = [&](Op op, ValueId value, u64 bits) {
     return builder.binary(op, value, builder.constant(builder.type_of(value), bits));
   };
@@ -83,7 +80,7 @@ void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket
     }
     return merged;
   };
-  const auto store = [&](ReportWord word, ValueId value) {
+  const auto store = [&](u64 word, ValueId value) {
     builder.statement(
         {.op = Op::store, .type = kU64, .target = report, .operands = {builder.constant(kU32, word), value}});
   };
@@ -98,33 +95,38 @@ void FaultNotes::emit_report(Builder& builder, u32 claim, u32 report, u32 ticket
     builder.if_(builder.compare(Op::not_equal, held, generation), [&] {
       const ValueId code = builder.load_variable(code_);
       const ValueId source = with_constant(Op::bit_and, code, (u64{1} << source_bits()) - 1);
-      ValueId second = load(second_);
+      ValueId second = load(words_[1]);
       for (const u32 memory : measured_) {
         const ValueId size = builder.define({.op = Op::memory_size, .type = kU64, .target = memory});
         second = builder.select(builder.compare(Op::equal, source, builder.constant(kU32, memory + 1)), size, second);
       }
-      store(kReportFirst, load(first_));
+      store(kReportFirst, load(words_[0]));
       store(kReportSecond, second);
+      for (std::size_t word = 2; word < words_.size(); ++word) store(kReportFirst + word, load(words_[word]));
+      for (u32 axis = 0; axis < 3 && names_invocation; ++axis) {
+        store(kReportInvocation + axis, builder.emit(Op::global_id, kU64, {}, axis));
+      }
       const ValueId site = builder.cast(kU64, with_constant(Op::shift_right, code, source_bits()));
       store(kReportSite, builder.binary(Op::bit_or, with_constant(Op::bit_and, whole_ticket, ~u64{0} << 32U), site));
     });
   });
 }
 
-std::vector<FaultSite> FaultNotes::report() {
-  if (!any_is_left()) return {};
+std::vector<FaultSite> FaultNotes::report(bool names_invocation) {
   Kernel& kernel = *kernel_;
-  const u32 claim = add_buffer(kernel, kU32);
-  const u32 report = add_buffer(kernel, kU64);
-  const u32 ticket = add_parameter(kernel, Parameter::Kind::scalar, kU64);
+  const u32 claim = add_hidden_buffer(kernel, kU32);
+  const u32 report = add_hidden_buffer(kernel, kU64);
+  const u32 ticket = add_hidden_scalar(kernel, kU64);
+  if (!any_is_left()) return {};
+  names_invocation = names_invocation || std::ranges::count(sites_, FaultSite::Kind::assertion, &FaultSite::kind) > 0;
 
   rewrite(kernel, [&](Builder& builder, Instruction instruction) {
-    if (instruction.op == Op::return_) emit_report(builder, claim, report, ticket);
+    if (instruction.op == Op::return_) emit_report(builder, claim, report, ticket, names_invocation);
     builder.append(std::move(instruction));
   });
   if (!is_jump(kernel.body.back().op)) {
     Builder builder(kernel, kernel.body);
-    emit_report(builder, claim, report, ticket);
+    emit_report(builder, claim, report, ticket, names_invocation);
   }
   return sites_;
 }

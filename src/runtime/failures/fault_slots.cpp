@@ -38,16 +38,16 @@ FaultSlot FaultSlots::acquire(Backend& backend, QueueIndex queue) {
           .claims = {page.claims->address, kSlotsPerPage * kClaimBytes, false}};
 }
 
-std::optional<FaultReport> FaultSlots::release(u32 index) {
+std::unique_ptr<FaultReport> FaultSlots::release(u32 index) {
   std::byte* bytes = pages_[index / kSlotsPerPage].reports->host + (index % kSlotsPerPage) * kReportBytes;
-  std::array<u64, ir::kReportWords> words{};
-  std::memcpy(words.data(), bytes, kReportBytes);
-  const u64 site = words[ir::kReportSite];
+  u64 site = 0;
+  std::memcpy(&site, bytes + ir::kReportSite * sizeof site, sizeof site);
   free_.push_back({index, site != 0});
-  if (site == 0) return std::nullopt;
+  if (site == 0) return nullptr;
+  auto report = std::make_unique<FaultReport>();
+  std::memcpy(report->words.data(), bytes, kReportBytes);
   std::memset(bytes, 0, kReportBytes);
-  return FaultReport{static_cast<u32>(site >> 32U), static_cast<u32>(site) - 1, words[ir::kReportFirst],
-                     words[ir::kReportSecond]};
+  return report;
 }
 
 }  // namespace reprise::detail

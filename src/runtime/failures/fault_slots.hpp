@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "runtime/backend.hpp"
@@ -10,10 +9,10 @@ namespace reprise::detail {
 
 /// What a kernel left in its `report`: see `ir::ReportWord`.
 struct FaultReport {
-  u32 launch = 0;
-  u32 site = 0;
-  u64 first = 0;
-  u64 second = 0;
+  [[nodiscard]] u32 launch() const { return static_cast<u32>(words[ir::kReportSite] >> 32U); }
+  [[nodiscard]] u32 site() const { return static_cast<u32>(words[ir::kReportSite]) - 1; }
+
+  std::array<u64, ir::kReportWords> words{};
 };
 
 /// Where one command's kernels report a fault.
@@ -34,8 +33,8 @@ constexpr u64 fault_ticket(u32 launch) { return (u64{launch} << 32U) | kClaimed;
 class FaultSlots {
  public:
   FaultSlot acquire(Backend& backend, QueueIndex queue);
-  /// For a command that has finished or was never queued.
-  std::optional<FaultReport> release(u32 index);
+  /// For a command that has finished or was never queued. Null if it did not fault.
+  std::unique_ptr<FaultReport> release(u32 index);
 
  private:
   struct Page {

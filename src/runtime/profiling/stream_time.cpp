@@ -30,6 +30,7 @@ std::chrono::nanoseconds Stream::time_any(detail::FunctionRef<void(Stream&)> bod
   // The body may have opened a capture window, whose commands have not run.
   state.require_not_recording("time");
   device.scheduler.wait("time", stamp(1));
+  device.printing.deliver();
   if (const detail::FailurePtr failure = device.scheduler.first_failure(*watch)) {
     device.scheduler.note_thrown(*failure);
     throw failure->report("time: a command that was to be timed failed");

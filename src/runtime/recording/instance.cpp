@@ -72,14 +72,20 @@ void Instance::summarise(const Steps& steps, std::span<const Parameter> paramete
 }
 
 Error Instance::explain(const FaultReport& report) const {
-  if (report.site == kNotConvergedSite) {
+  if (report.site() == kNotConvergedSite) {
+    const u64 turns = report.words[ir::kReportFirst];
     return {
         ErrorCode::not_converged,
         fmt::format("repeat_while: the flag was still set after max_turns ({}); raise that, or pass rp::AtCap::stop",
-                    report.first),
-        "max_turns", "enough turns to clear the flag", std::to_string(report.first)};
+                    turns),
+        "max_turns", "enough turns to clear the flag", std::to_string(turns)};
   }
-  return report.launch < plan_.kernels.size() ? plan_.kernels[report.launch]->explain(report) : Work::explain(report);
+  return report.launch() < plan_.kernels.size() ? plan_.kernels[report.launch()]->explain(report)
+                                                : Work::explain(report);
+}
+
+const ir::Lowered* Instance::kernel_of_launch(u32 launch) const {
+  return launch < plan_.kernels.size() ? &plan_.kernels[launch]->lowered() : nullptr;
 }
 
 std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& roots, bool will_run) const {
@@ -148,9 +154,10 @@ void Instance::check_separations(const Tape::Values& values, const Roots& roots)
 }
 
 void Instance::enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
-                       const FaultSlot& fault_slot) const {
+                       const FaultSlot& fault_slot, const MessageSlot& messages) const {
   if (!executable_) return;
-  const std::array<Address, 4> bases{0, arena, fault_slot.claim, fault_slot.report};
+  const std::array<u64, 7> bases{
+      0, arena, fault_slot.claim, fault_slot.report, messages.counters, messages.records, messages.record_words};
   std::vector<u64> words;
   words.reserve(plan_.words.size());
   for (const ReplayWord& word : plan_.words) words.push_back(bases[static_cast<u32>(word.base)] + values[word.node]);

@@ -24,6 +24,9 @@ class Instance final : public Work {
   [[nodiscard]] const Tape& tape() const { return tape_; }
   [[nodiscard]] bool can_fault() const override { return plan_.can_fault; }
   [[nodiscard]] Error explain(const FaultReport& report) const override;
+  [[nodiscard]] const ir::Lowered* kernel_of_launch(u32 launch) const override;
+  /// Zero if nothing prints.
+  [[nodiscard]] u64 record_words() const { return plan_.record_words; }
 
   /// What a replay does to its arguments and fixed buffers, in order. `will_run` is false if values may be missing.
   [[nodiscard]] std::vector<Access> accesses(const Tape::Values& values, const Roots& roots, bool will_run) const;
@@ -37,7 +40,7 @@ class Instance final : public Work {
   [[nodiscard]] bool has_arena() const { return has_arena_; }
   [[nodiscard]] u64 arena_bytes(const Tape::Values& values) const { return values[arena_bytes_]; }
   void enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
-               const FaultSlot& fault_slot) const;
+               const FaultSlot& fault_slot, const MessageSlot& messages) const;
 
  private:
   void summarise(const Steps& steps, std::span<const Parameter> parameters);

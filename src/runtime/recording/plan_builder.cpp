@@ -15,6 +15,8 @@ using Base = ReplayWord::Base;
 // Constants follow the replay's words in the table, so until those are counted a constant's slot has this bit.
 constexpr Slot kConstantBit = Slot{1} << 31U;
 constexpr u64 kUnbounded = std::numeric_limits<u64>::max();
+// Steps that print conflict in this, which keeps their messages in order.
+constexpr Extent kMessages{kUnbounded, {0, 1}, true};
 
 /// A loop that swaps buffers. Its body takes their addresses from words that its control kernel rewrites.
 struct SwappingLoop {
@@ -45,19 +47,19 @@ class PlanBuilder {
  private:
   std::vector<PlanStep> build_list(const std::vector<Step>& list, SwappingLoop* loop) {
     std::vector<std::vector<Extent>> extents(list.size());
-    for (std::size_t index = 0; index < list.size(); ++index) {
-      for (const RegionUse& use : list[index].uses) extents[index].push_back(extent_of(use.region, is_write(use.mode)));
-    }
-    std::vector<std::vector<u32>> after = find_dependencies(extents);
     std::vector<PlanStep> built(list.size());
     for (std::size_t index = 0; index < list.size(); ++index) {
-      built[index].after = std::move(after[index]);
+      for (const RegionUse& use : list[index].uses) extents[index].push_back(extent_of(use.region, is_write(use.mode)));
+      const u64 printers_before = printers_;
       if (list[index].launch != nullptr) {
         built[index].work = build_launch(*list[index].launch, loop);
       } else {
         built[index].work = build_loop(list[index], loop);
       }
+      if (printers_ > printers_before) extents[index].push_back(kMessages);
     }
+    std::vector<std::vector<u32>> after = find_dependencies(extents);
+    for (std::size_t index = 0; index < list.size(); ++index) built[index].after = std::move(after[index]);
     return built;
   }
 
@@ -103,7 +105,18 @@ class PlanBuilder {
     for (u32 axis = 0; axis < 3; ++axis) built.counts[axis] = slot_of(tape_.intern(launch.counts[axis]));
     if (launch.device_count) built.count_address = address_of(steps_.region_of(launch.device_count), loop);
     bind_kernel(built, launch.kernel, {Use::replayed, is_disjoint(launch)});
+    if (built_.kernels.back()->can_print()) count_records(launch, loop != nullptr);
     return built;
+  }
+
+  void count_records(const LaunchCommand& launch, bool is_in_loop) {
+    LaunchGrid grid{launch.unit};
+    for (u32 axis = 0; axis < 3; ++axis) {
+      const Node count = tape_.intern(launch.counts[axis]);
+      grid.counts[axis] = count.is_constant && !is_in_loop ? std::max<u64>(tape_.constant_value(count), 1) : kUnbounded;
+    }
+    built_.record_words += most_record_words(built_.kernels.back()->lowered(), grid);
+    ++printers_;
   }
 
   PlanLoop build_loop(const Step& step, SwappingLoop* outer) {
@@ -153,6 +166,11 @@ class PlanBuilder {
     if (const auto& error = Handles::state(traced)->error) throw Error(*error);
     std::shared_ptr<DeviceKernel> kernel = device_.kernels.find(traced);
     built.program = kernel->program(variant);
+    if (kernel->can_print()) {
+      built.arguments.insert(built.arguments.end(), {replay_word({Base::counters}), constant(ir::kMessageCounters),
+                                                     replay_word({Base::records}), replay_word({Base::record_words}),
+                                                     constant(built_.kernels.size())});
+    }
     if (kernel->can_fault()) {
       append_fault_slot(built);
       built.arguments.push_back(constant(fault_ticket(static_cast<u32>(built_.kernels.size()))));
@@ -240,6 +258,7 @@ class PlanBuilder {
   std::map<ReplayWord, Slot> replay_slots_;
   std::unordered_map<u64, Slot> constant_slots_;
   Slot table_size_ = 0;
+  u64 printers_ = 0;
   // Constants whose value is itself the slot of a constant.
   std::vector<Slot> slot_numbers_;
 };

@@ -6,9 +6,9 @@
 
 namespace reprise::detail {
 
-/// How a replay works out one word of its table: a node's value, plus an address that only the replay knows.
+/// How a replay works out one word of its table: a node's value, plus an address or a size that only the replay knows.
 struct ReplayWord {
-  enum class Base : u8 { none, arena, claim, report };
+  enum class Base : u8 { none, arena, claim, report, counters, records, record_words };
   Base base = Base::none;
   Node node = {};
 
@@ -21,6 +21,8 @@ struct BuiltPlan {
   /// By the number in a launch's ticket.
   std::vector<std::shared_ptr<DeviceKernel>> kernels;
   bool can_fault = false;
+  /// The most words of records that a replay can make.
+  u64 record_words = 0;
 };
 
 /// Whether a plan may take the recording's parameters and fixed buffers to lie apart.

@@ -152,9 +152,14 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
     arena = device->allocate(site.call, size_bytes, stream.queue);
     accesses.push_back(whole_write(*arena, {0, size_bytes}));
   }
-  stream.issue({.work = instance, .accesses = std::move(accesses)}, [&](Backend& backend, const FaultSlot& slot) {
-    instance->enqueue(backend, stream.queue, values, arena ? arena->lease.address() : 0, slot);
-  });
+  const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
+    instance->enqueue(backend, stream.queue, values, arena ? arena->lease.address() : 0, slot, messages);
+  };
+  Submission submission{.work = instance, .accesses = std::move(accesses)};
+  if (const u64 words = instance->record_words(); words > 0) {
+    return device->printing.issue(stream, std::move(submission), words, enqueue);
+  }
+  stream.issue(std::move(submission), enqueue);
 }
 
 void RecordingState::inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const {

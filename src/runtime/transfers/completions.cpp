@@ -48,6 +48,7 @@ void Completions::serve(DeviceState& device) {
     lock.unlock();
     for (Waiter& waiter : ready) {
       try {
+        if (is_usable && !is_exiting()) device.printing.deliver();
         if (!is_exiting()) std::exchange(waiter.callback, nullptr)();
       } catch (...) {  // NOLINT(bugprone-empty-catch): there is no caller to tell, and the library never aborts
       }

@@ -30,6 +30,7 @@ class PendingRead {
 
   [[nodiscard]] std::span<const std::byte> get() const {
     device_->scheduler.wait(call_, moment_);
+    device_->printing.deliver();
     if (const FailurePtr& failure = verdict_->failure) {
       device_->scheduler.note_thrown(*failure);
       throw failure->report(std::string(call_) + ": these bytes were never computed");
@@ -40,7 +41,9 @@ class PendingRead {
   [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const {
     refuse_if_forked("wait_for");
     try {
-      return device_->scheduler.wait(call_, moment_, timeout);
+      if (!device_->scheduler.wait(call_, moment_, timeout)) return false;
+      device_->printing.deliver();
+      return true;
     } catch (const Error&) {
       // The device is closed or lost, which `get` says without waiting.
       return true;

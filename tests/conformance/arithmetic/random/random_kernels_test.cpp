@@ -11,6 +11,7 @@
 
 #include "backends/reference/interpreter.hpp"
 #include "conformance/arithmetic/random/random_kernel.hpp"
+#include "ir/fault_text.hpp"
 #include "ir/kernel_state.hpp"
 #include "ir/lower.hpp"
 #include "ir/printer.hpp"
@@ -44,10 +45,7 @@ Outcome interpret(const RandomKernel& random, const ir::LoweringOptions& options
   words.insert(words.end(), {reinterpret_cast<u64>(&claim), 1, reinterpret_cast<u64>(report.data()), report.size(), 1});
   const detail::GridUnit unit = random.takes_groups ? detail::GridUnit::groups : detail::GridUnit::threads;
   reference::InterpretedProgram(lowered.kernel).run({unit, random.counts}, words, false);
-  if (const u64 site = report[ir::kReportSite]; site != 0) {
-    outcome.fault =
-        ir::describe_fault(lowered, static_cast<u32>(site - 1), report[ir::kReportFirst], report[ir::kReportSecond]);
-  }
+  if (report[ir::kReportSite] != 0) outcome.fault = ir::describe_fault(lowered, report);
   return outcome;
 }
 
