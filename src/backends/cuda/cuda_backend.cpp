@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <reprise/error.hpp>
 
+#include <deque>
+
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/line_directives.hpp"
 
@@ -107,7 +109,7 @@ class CudaBackend final : public detail::Backend {
         points_(context_, detail::MemoryKind::host_cached, detail::kQueueCount * kPointSpacingBytes),
         tables_(context_) {
     const Context::Scope scope(context_);
-    queues_.reserve(detail::kQueueCount);
+
     for (QueueIndex index = 0; index < detail::kQueueCount; ++index) {
       queues_.emplace_back(context_, services_, detail::Place{&points_, index * kPointSpacingBytes},
                            overlaps_launches());
@@ -193,7 +195,7 @@ class CudaBackend final : public detail::Backend {
   ServiceKernels services_;
   Memory points_;
   TablePool tables_;
-  std::vector<Queue> queues_;
+  std::deque<Queue> queues_;
   LaunchParameter parameter_;
 };
 

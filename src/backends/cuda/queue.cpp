@@ -17,7 +17,7 @@ const int kEagerOverlap = tuning("RP_EAGER_PDL", 1);
 
 // A sleep overshoots by some 50 us, so short waits spin. Longer ones sleep for a small part of what they have taken.
 constexpr auto kSpinTime = 2ms;
-constexpr auto kLongestSleep = 1ms;
+constexpr auto kLongestSleep = 250us;
 constexpr int kSleepDivisor = 64;
 constexpr auto kTimeBetweenErrorChecks = 500us;
 
@@ -115,34 +115,48 @@ void Queue::signal() {
 }
 
 void Queue::follow(const Queue& other, detail::Point point) {
-  if (other.reached() >= point) return;
+  if (other.written_point() >= point) return;
   submit_held_copy();
   context_.check(context_.driver.stream_wait(stream_.get(), other.point_address_, point, kWaitGreaterOrEqual),
                  "make one stream follow another");
   ends_with_kernel_ = false;
 }
 
-detail::Point Queue::reached() const { return std::atomic_ref(*point_on_host_).load(std::memory_order_acquire); }
+detail::Point Queue::written_point() const { return std::atomic_ref(*point_on_host_).load(std::memory_order_acquire); }
+
+// A device that has failed never writes its point, and says so only when asked.
+void Queue::check_for_errors(Clock::time_point now) const {
+  context_.check_alive();
+  if (now < next_error_check_.load(std::memory_order_relaxed)) return;
+  next_error_check_.store(now + kTimeBetweenErrorChecks, std::memory_order_relaxed);
+  const Context::Scope scope(context_);
+  const Result state = context_.driver.stream_query(stream_.get());
+  if (state != Result::not_ready) context_.check(state, "wait for a stream");
+}
+
+detail::Point Queue::reached() const {
+  if (written_point() < signalled_) check_for_errors(Clock::now());
+  return written_point();
+}
 
 bool Queue::wait(detail::Point point, std::chrono::nanoseconds timeout) const {
-  if (reached() >= point) return true;
-  context_.check_alive();
-  const auto start = std::chrono::steady_clock::now();
-  std::chrono::nanoseconds next_check = kTimeBetweenErrorChecks;
-  while (reached() < point) {
-    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-    if (waited >= next_check || waited >= timeout) {
-      // A device that has failed never writes the point.
-      const Context::Scope scope(context_);
-      const Result state = context_.driver.stream_query(stream_.get());
-      if (state != Result::not_ready) context_.check(state, "wait for a stream");
-      if (waited >= timeout) return reached() >= point;
-      next_check = waited + kTimeBetweenErrorChecks;
+  const Clock::time_point start = Clock::now();
+  // A caller that waits in slices would otherwise spin at the start of each.
+  const std::chrono::nanoseconds waited_before = point == slow_point_ ? kLongestSleep * kSleepDivisor : 0ms;
+  while (written_point() < point) {
+    const Clock::time_point now = Clock::now();
+    const std::chrono::nanoseconds waited = now - start;
+    if (waited >= std::min<std::chrono::nanoseconds>(timeout, kTimeBetweenErrorChecks)) {
+      check_for_errors(now);
       std::this_thread::yield();
     }
-    if (waited >= kSpinTime) {
-      std::this_thread::sleep_for(
-          std::min<std::chrono::nanoseconds>({waited / kSleepDivisor, kLongestSleep, timeout - waited}));
+    if (waited >= timeout) {
+      if (waited >= kSpinTime) slow_point_ = point;
+      return written_point() >= point;
+    }
+    if (waited + waited_before >= kSpinTime) {
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(
+          {(waited + waited_before) / kSleepDivisor, kLongestSleep, timeout - waited}));
     }
   }
   return true;

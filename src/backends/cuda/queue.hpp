@@ -28,6 +28,10 @@ class Queue {
   [[nodiscard]] bool wait(detail::Point point, std::chrono::nanoseconds timeout) const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] detail::Point written_point() const;
+  void check_for_errors(Clock::time_point now) const;
   void submit(const Dispatch& dispatch, void* parameter, bool may_start_early);
   void submit_held_copy();
 
@@ -36,7 +40,10 @@ class Queue {
   OwnedStream stream_;
   detail::Address point_address_;
   detail::Point* point_on_host_;
-  detail::Point signalled_ = 0;
+  std::atomic<detail::Point> signalled_ = 0;
+  /// The last point for which a long wait timed out.
+  mutable std::atomic<detail::Point> slow_point_ = 0;
+  mutable std::atomic<Clock::time_point> next_error_check_;
   bool overlaps_launches_;
   bool ends_with_kernel_ = false;
   /// A small copy that waits for the next command: if that is a signal, one kernel does both.

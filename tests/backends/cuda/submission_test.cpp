@@ -200,6 +200,7 @@ TEST_F(Submission, AWaitEndsAtItsTimeoutOrWithTheDeviceLostForGood) {
     notes.answer = answer;
     EXPECT_TRUE(test::fails_with(ErrorCode::device_lost, {"700"},
                                  [&] { static_cast<void>(queue.wait(1, std::chrono::nanoseconds::max())); }));
+    EXPECT_TRUE(test::fails_with(ErrorCode::device_lost, {"700"}, [&] { static_cast<void>(queue.reached()); }));
   }
 }
 
