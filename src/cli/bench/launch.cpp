@@ -90,25 +90,26 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// The time that `replay` itself takes on an idle device, and the part of it that is outside the driver.
-void add_host_times(Figures& figures, const Stream& stream, const Add& add, u32 launches, int runs) {
+/// The time that issuing a chain to an idle device takes, and the part of it that is outside the driver.
+template <class Run>
+void add_host_times(Figures& figures, std::string_view name, const Stream& stream, u32 launches, int runs,
+                    const Run& issue) {
   using Microseconds = std::chrono::duration<double, std::micro>;
-  const auto replay = replayer(stream, add, launches, true);
   Turns turns(stream, launches);
   std::vector<double> whole;
   std::vector<double> own;
   for (int run = 0; run < runs; ++run) {
     const detail::DriverClock in_driver;
     const auto start = std::chrono::steady_clock::now();
-    turns.next(replay);
+    turns.next(issue);
     const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
     whole.push_back(Microseconds(taken).count());
     own.push_back(Microseconds(taken - in_driver.elapsed()).count());
     stream.sync();
   }
   turns.check();
-  figures.push_back({fmt::format("host_{}", launches), median(whole), "us"});
-  figures.push_back({fmt::format("own_{}", launches), median(own), "us"});
+  figures.push_back({fmt::format("host_{}", name), median(whole), "us"});
+  figures.push_back({fmt::format("own_{}", name), median(own), "us"});
 }
 
 double read_value_us(const Stream& stream, const Add& add, int runs) {
@@ -143,7 +144,10 @@ Figures run_launch(const Device& device) {
   Figures figures{{"eager", chain_us(stream, runs, eager), "us"},
                   {"replay", chain_us(stream, runs, replayer(stream, add, kLaunches, true)), "us"},
                   {"replay_fixed_size", chain_us(stream, runs, replayer(stream, add, kLaunches, false)), "us"}};
-  for (const u32 launches : {kLaunches, 10 * kLaunches}) add_host_times(figures, stream, add, launches, runs);
+  add_host_times(figures, "eager", stream, kLaunches, runs, eager);
+  for (const u32 launches : {kLaunches, 10 * kLaunches}) {
+    add_host_times(figures, std::to_string(launches), stream, launches, runs, replayer(stream, add, launches, true));
+  }
   figures.push_back({"loop_turn", loop_turn_us(stream, add, runs), "us"});
   figures.push_back({"read_value", read_value_us(stream, add, 5 * runs), "us"});
   return figures;
