@@ -11,8 +11,6 @@ using detail::PlanLaunch;
 using detail::PlanLoop;
 using detail::PlanStep;
 
-const int kGraphOverlap = tuning("RP_GRAPH_PDL", 7);
-
 KernelNodeParams node_params(const Dispatch& dispatch, void** parameter) {
   return {.function = dispatch.function,
           .grid = {dispatch.blocks, 1, 1},
@@ -51,8 +49,7 @@ struct GraphBuilder {
       }
       if (before.empty()) before.assign(start.begin(), start.end());
       if (const auto* launch = std::get_if<PlanLaunch>(&step.work)) {
-        nodes.push_back(
-            {add_launch(graph, *launch, before, 0, kNoSlot), overlaps_launches && (kGraphOverlap & (depth ? 2 : 1))});
+        nodes.push_back({add_launch(graph, *launch, before, 0, kNoSlot), overlaps_launches});
       } else {
         nodes.push_back({add_loop(graph, std::get<PlanLoop>(step.work), before), false});
       }
@@ -75,8 +72,7 @@ struct GraphBuilder {
     const Dispatch dispatch = static_cast<const Program&>(*launch.program).dispatch(blocks_of(launch));
     const NodeHandle node = add_kernel(context, graph, dispatch, parameter.set(header, std::span(launch.arguments)));
     for (const Node& earlier : before) {
-      const EdgeData edge =
-          earlier.may_be_overlapped && (before.size() == 1 || (kGraphOverlap & 4)) ? kProgrammaticEdge : EdgeData{};
+      const EdgeData edge = earlier.may_be_overlapped ? kProgrammaticEdge : EdgeData{};
       context.check(context.driver.graph_add_edges(graph, &earlier.handle, &node, &edge, 1), "order a graph's nodes");
     }
     return node;
@@ -90,9 +86,7 @@ struct GraphBuilder {
     NodeHandle node = nullptr;
     context.check(driver.graph_add_node(&node, graph, &enter, nullptr, 1, &params), "make a graph's loop");
     const GraphHandle body = params.bodies[0];
-    ++depth;
     add_launch(body, loop.advance, add_steps(body, loop.body, {}), params.condition, loop.go_address);
-    --depth;
     return node;
   }
 
@@ -101,7 +95,6 @@ struct GraphBuilder {
   const Graph::BlocksOf& blocks_of;
   bool overlaps_launches;
   LaunchParameter parameter = {};
-  int depth = 0;
 };
 
 }  // namespace

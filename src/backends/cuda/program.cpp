@@ -5,10 +5,11 @@
 namespace reprise::cuda {
 namespace {
 
-/// How many times over a launch may fill the card before its blocks stride instead.
-const u32 kMaxWaves = tuning("RP_WAVES", 16);
+/// How many times over a launch may fill the card before its blocks stride instead. On an H100, replays of
+/// `x * y + 1` moved 2,619 GB/s at 16 and 2,112 with no limit; with wide loads, 2,948 at 16 and 2,822 at 1.
+constexpr u32 kMaxWaves = 16;
 /// The same for a count that only the device knows, where each block past the count is wasted.
-const u32 kMaxWavesForCap = tuning("RP_CAP_WAVES", 2);
+constexpr u32 kMaxWavesForCap = 2;
 
 }  // namespace
 

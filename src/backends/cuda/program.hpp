@@ -64,9 +64,4 @@ class LaunchParameter {
   std::vector<u64> words_;
 };
 
-inline int tuning(const char* name, int fallback) {  // TUNING
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : fallback;
-}
-
 }  // namespace reprise::cuda

@@ -10,11 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Up to this size a kernel copies sooner than the copy engine starts.
-const u64 kMostBytesByKernel = tuning("RP_COPY_BYTES", 64 * 1024);
-const int kSignalMode = tuning("RP_SIGNAL", 0);
-const int kEagerOverlap = tuning("RP_EAGER_PDL", 1);
-
 // A sleep overshoots by some 50 us, so short waits spin. Longer ones sleep for a small part of what they have taken.
 constexpr auto kSpinTime = 2ms;
 constexpr auto kLongestSleep = 250us;
@@ -29,7 +24,7 @@ Queue::Queue(const Context& context, const ServiceKernels& services, detail::Pla
       stream_(context),
       point_address_(point.memory->address + point.offset_bytes),
       point_on_host_(reinterpret_cast<detail::Point*>(point.memory->host + point.offset_bytes)),
-      overlaps_launches_(overlaps_launches && kEagerOverlap) {
+      overlaps_launches_(overlaps_launches) {
   *point_on_host_ = 0;
   context.check(context.driver.stream_create(stream_.out(), kStreamNonBlocking), "create a stream");
 }
@@ -47,32 +42,19 @@ void Queue::submit(const Dispatch& dispatch, void* parameter, bool may_start_ear
   ends_with_kernel_ = true;
 }
 
-void Queue::submit_held_copy() {
-  if (!held_copy_) return;
-  submit(services_.copy(held_copy_->size_bytes), &*held_copy_, true);
-  held_copy_.reset();
-}
-
-void Queue::launch(const Dispatch& dispatch, void* parameter) {
-  submit_held_copy();
-  submit(dispatch, parameter, true);
-}
+void Queue::launch(const Dispatch& dispatch, void* parameter) { submit(dispatch, parameter, true); }
 
 void Queue::launch(GraphExecHandle graph) {
-  submit_held_copy();
   const detail::DriverCall call;
   context_.check(context_.driver.graph_launch(graph, stream_.get()), "launch a graph");
   ends_with_kernel_ = false;
 }
 
 void Queue::copy(detail::Place from, detail::Place to, u64 size_bytes) {
-  submit_held_copy();
   CopyParameter copy{from.memory->address + from.offset_bytes, to.memory->address + to.offset_bytes, size_bytes};
-  // The driver would make a copy within the host's memory on this thread, after waiting for the stream.
-  const bool is_within_host = from.memory->host != nullptr && to.memory->host != nullptr;
-  if (size_bytes <= ServiceKernels::kBytesForOneBlock && kMostBytesByKernel > 0) {
-    held_copy_ = copy;
-  } else if (size_bytes <= kMostBytesByKernel || is_within_host) {
+  // The driver would make a copy within the host's memory on this thread, after waiting for the stream. Any other is
+  // its job: on an H100 even a read of 4 bytes took 1 us longer through a kernel that also wrote the point.
+  if (from.memory->host != nullptr && to.memory->host != nullptr) {
     submit(services_.copy(size_bytes), &copy, true);
   } else {
     context_.check(context_.driver.copy(copy.to, copy.from, size_bytes, stream_.get()), "copy");
@@ -81,7 +63,6 @@ void Queue::copy(detail::Place from, detail::Place to, u64 size_bytes) {
 }
 
 void Queue::write(detail::Address address, std::span<const u64> words) {
-  submit_held_copy();
   FillParameter fill;
   for (std::size_t first = 0; first < words.size(); first += fill.count) {
     fill.address = address + first * sizeof(u64);
@@ -92,31 +73,20 @@ void Queue::write(detail::Address address, std::span<const u64> words) {
 }
 
 void Queue::stamp(detail::Address address) {
-  submit_held_copy();
   submit(services_.stamp(), &address, false);
   // So that the next launch does not start before the clock is read.
   ends_with_kernel_ = false;
 }
 
 void Queue::signal() {
-  if (kSignalMode == 1) submit_held_copy();
-  if (held_copy_ || kSignalMode == 2 || (kSignalMode == 3 && ends_with_kernel_)) {
-    CopyParameter copy = held_copy_.value_or(CopyParameter{});
-    copy.point_address = point_address_;
-    copy.point = signalled_ + 1;
-    submit(services_.copy(copy.size_bytes), &copy, true);
-    held_copy_.reset();
-  } else {
-    const detail::DriverCall call;
-    context_.check(context_.driver.stream_write(stream_.get(), point_address_, signalled_ + 1, 0), "signal a stream");
-    ends_with_kernel_ = false;
-  }
+  const detail::DriverCall call;
+  context_.check(context_.driver.stream_write(stream_.get(), point_address_, signalled_ + 1, 0), "signal a stream");
+  ends_with_kernel_ = false;
   ++signalled_;
 }
 
 void Queue::follow(const Queue& other, detail::Point point) {
   if (other.written_point() >= point) return;
-  submit_held_copy();
   context_.check(context_.driver.stream_wait(stream_.get(), other.point_address_, point, kWaitGreaterOrEqual),
                  "make one stream follow another");
   ends_with_kernel_ = false;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "backends/cuda/memory.hpp"
 #include "backends/cuda/service_kernels.hpp"
 
@@ -33,7 +31,6 @@ class Queue {
   [[nodiscard]] detail::Point written_point() const;
   void check_for_errors(Clock::time_point now) const;
   void submit(const Dispatch& dispatch, void* parameter, bool may_start_early);
-  void submit_held_copy();
 
   const Context& context_;
   const ServiceKernels& services_;
@@ -46,8 +43,6 @@ class Queue {
   mutable std::atomic<Clock::time_point> next_error_check_;
   bool overlaps_launches_;
   bool ends_with_kernel_ = false;
-  /// A small copy that waits for the next command: if that is a signal, one kernel does both.
-  std::optional<CopyParameter> held_copy_;
 };
 
 }  // namespace reprise::cuda

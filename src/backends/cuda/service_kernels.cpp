@@ -10,9 +10,9 @@ namespace reprise::cuda {
 namespace {
 
 constexpr std::string_view kCode = R"(
-struct Copy { u64 from, to, size_bytes, point_address, point; };
+struct Copy { u64 from, to, size_bytes; };
 
-// Either side may be host memory, which no cache may answer for.
+// Volatile, since no cache may answer for host memory.
 template <class Word> INLINE void copy_as(const Copy& copy) {
   const volatile Word* from = reinterpret_cast<const Word*>(global(copy.from));
   Word* to = reinterpret_cast<Word*>(global(copy.to));
@@ -27,17 +27,6 @@ extern "C" __global__ void reprise_copy(const Copy copy) {
   if (misalignment % 8 == 0) copy_as<u64>(copy);
   else if (misalignment % 4 == 0) copy_as<u32>(copy);
   else copy_as<u8>(copy);
-  if (copy.point_address == 0) return;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    asm volatile("st.release.sys.u64 [%0], %1;" :: "l"(copy.point_address), "l"(copy.point) : "memory");
-  }
-}
-
-extern "C" __global__ void reprise_stamp(u64 address) {
-  u64 nanoseconds;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
-  *reinterpret_cast<u64*>(global(address)) = nanoseconds;
 }
 
 template <u32 kWords> struct Fill { u64 address, count, words[kWords]; };
@@ -65,9 +54,9 @@ ServiceKernels::ServiceKernels(const Context& context, std::span<const std::byte
       fill_many_(module_.function("reprise_fill_table")) {}
 
 Dispatch ServiceKernels::copy(u64 size_bytes) const {
+  constexpr u32 kThreads = 256;
   constexpr u64 kMostBlocks = 256;
-  const u64 blocks = std::clamp<u64>((size_bytes + kBytesForOneBlock - 1) / kBytesForOneBlock, 1, kMostBlocks);
-  return {copy_, static_cast<u32>(blocks), size_bytes <= 128 ? 32U : 512U};
+  return {copy_, static_cast<u32>(std::min(size_bytes / (kThreads * sizeof(u64)) + 1, kMostBlocks)), kThreads};
 }
 
 Dispatch ServiceKernels::fill(u64 word_count) const {

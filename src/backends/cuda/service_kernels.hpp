@@ -8,13 +8,10 @@
 
 namespace reprise::cuda {
 
-/// Copies `size_bytes`, which may be none. Then, if `point_address` is not zero, its one block writes `point` there.
 struct CopyParameter {
   u64 from = 0;
   u64 to = 0;
   u64 size_bytes = 0;
-  u64 point_address = 0;
-  u64 point = 0;
 };
 
 /// Writes `count` of its words at `address`. The driver copies a whole parameter, so there are two sizes.
@@ -32,8 +29,6 @@ class ServiceKernels {
   static Source source();
   ServiceKernels(const Context& context, std::span<const std::byte> image);
 
-  /// The most that the one block of a copy which writes a point should move.
-  static constexpr u64 kBytesForOneBlock = 4096;
   [[nodiscard]] Dispatch copy(u64 size_bytes) const;
   [[nodiscard]] Dispatch fill(u64 word_count) const;
   /// Its parameter is the address to which it writes the card's clock, in nanoseconds.

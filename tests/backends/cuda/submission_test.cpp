@@ -164,16 +164,15 @@ TEST_F(Submission, EachQueueHasItsOwnTableWhichALaterPlanReuses) {
   EXPECT_EQ(replay_on_two_queues(), 0);
 }
 
-TEST_F(Submission, ASmallReadAndItsSignalAreOneKernel) {
-  queue.launch(program->dispatch(1), nullptr);
+TEST_F(Submission, ACopyWithinHostMemoryIsAKernelSoThatNothingWaits) {
+  queue.copy({&on_host, 64}, {&on_host, 128}, 4);
   queue.copy({&on_device, 0}, {&on_host, 128}, 4);
-  queue.signal();
-  EXPECT_THAT(notes.commands, ElementsAre("kernel", "early kernel"));
+  EXPECT_THAT(notes.commands, ElementsAre("kernel", "copy"));
 }
 
 TEST_F(Submission, AKernelStartsEarlyOnlyBehindAnotherKernel) {
   const Queue other(context, services, {&on_host, 128}, true);
-  queue.copy({&on_device, 0}, {&on_device, 4}, 4);
+  queue.launch(program->dispatch(1), nullptr);
   queue.follow(other, 5);
   queue.launch(program->dispatch(1), nullptr);
   queue.copy({&on_device, 0}, {&on_device, 1 << 24}, 1 << 24);
