@@ -11,24 +11,31 @@ namespace {
 
 using Row = detail::FunctionRef<std::span<const u32>(u32)>;
 
-// A row gets more lanes rather than more steps than this.
-constexpr u32 kPreferredSteps = 8;
 constexpr u64 kTilesPerBlock = 64;
+
+// A row gets more lanes rather than more steps than this. Longer tiles have less padding and more rows that share cache
+// lines: on an H100, 32 steps take a sixth less time than 8 for 128 million entries. But a device needs enough tiles.
+u64 preferred_steps_for(u32 row_count, Row row) {
+  constexpr u64 kEnoughTiles = 2048;
+  u64 entry_count = 0;
+  for (u32 index = 0; index < row_count; ++index) entry_count += row(index).size();
+  return std::clamp<u64>(entry_count / kEntriesPerStep / kEnoughTiles, 8, 32);
+}
 
 u32 end_row_of(const Tile& tile, u32 row_count) {
   return tile.first_row + std::min(kTileLanes >> tile.lane_bits, row_count - tile.first_row);
 }
 
 // With the fewest lanes a row that keep it within the preferred steps.
-Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Row row) {
+Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Row row, u64 preferred_steps) {
   for (Tile tile{.first_step = first_step, .first_row = first_row, .lane_bits = 0};; ++tile.lane_bits) {
     const u64 row_entries_per_step = kEntriesPerLoad << tile.lane_bits;
     u64 steps = 0;
-    for (u32 index = first_row; index < end_row_of(tile, row_count) && steps <= kPreferredSteps; ++index) {
+    for (u32 index = first_row; index < end_row_of(tile, row_count) && steps <= preferred_steps; ++index) {
       steps = std::max(steps, (row(index).size() + row_entries_per_step - 1) / row_entries_per_step);
     }
     tile.end_step = first_step + static_cast<u32>(steps);
-    if (steps <= kPreferredSteps || (1U << tile.lane_bits) == kTileLanes) return tile;
+    if (steps <= preferred_steps || (1U << tile.lane_bits) == kTileLanes) return tile;
   }
 }
 
@@ -51,9 +58,10 @@ void fill_tile(const Tile& tile, u32 row_count, Row row, u32* entries) {
 }  // namespace
 
 Tiling tile_rows(u32 row_count, Row row) {
+  const u64 preferred_steps = preferred_steps_for(row_count, row);
   Tiling tiling;
   for (u32 first_row = 0, first_step = 0; first_row < row_count;) {
-    const Tile& tile = tiling.tiles.emplace_back(next_tile(first_step, first_row, row_count, row));
+    const Tile& tile = tiling.tiles.emplace_back(next_tile(first_step, first_row, row_count, row, preferred_steps));
     first_row = end_row_of(tile, row_count);
     first_step = tile.end_step;
     tiling.entry_count = std::size_t{first_step} * kEntriesPerStep;
