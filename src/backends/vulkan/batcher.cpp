@@ -85,7 +85,8 @@ void Batcher::launch(const detail::Launch& launch) {
     std::ranges::copy(grid, &words[kCountRecord]);
     const std::array<Touch, 2> touches{{{launch.grid.count_address, sizeof(u32)}, {record.address, sizeof grid, true}}};
     const Pipeline& count_grid = kernels_.count_grid();
-    prepare(touches).dispatch({.pipeline = count_grid, .grid = &kOneGroup, .words = words});
+    prepare(touches).dispatch(
+        {.pipeline = count_grid, .grid = &kOneGroup, .words = words, .writes_grid_records = true});
     dispatch.grid = nullptr;
     dispatch.record = &record;
     own[1] = {record.address, sizeof grid};

@@ -27,6 +27,7 @@ CommandWriter::CommandWriter(const Context& context, VkCommandBuffer commands, V
 }
 
 void CommandWriter::dispatch(const Dispatch& dispatch) {
+  before_dispatch(dispatch.writes_grid_records);
   const Pipeline& pipeline = dispatch.pipeline;
   const ArgumentLayout& layout = pipeline.arguments;
   std::array<u64, kMostPushBytes / 8> push{};
@@ -60,11 +61,13 @@ void CommandWriter::dispatch(const Dispatch& dispatch) {
 }
 
 void CommandWriter::copy(Position from, Position to, u64 size_bytes) {
+  before_transfer();
   const VkBufferCopy region{from.offset_bytes, to.offset_bytes, size_bytes};
   context_.CmdCopyBuffer(commands_, from.buffer, to.buffer, 1, &region);
 }
 
 void CommandWriter::write(Position to, std::span<const u64> words) {
+  before_transfer();
   constexpr std::size_t kMostWords = 65536 / 8;
   for (std::size_t first = 0; first < words.size(); first += kMostWords) {
     context_.CmdUpdateBuffer(commands_, to.buffer, to.offset_bytes + 8 * first,
@@ -74,16 +77,33 @@ void CommandWriter::write(Position to, std::span<const u64> words) {
 
 void CommandWriter::stamp(VkQueryPool pool, Position to) {
   context_.CmdResetQueryPool(commands_, pool, 0, 1);
-  barrier();
+  full_barrier();
   context_.CmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
   context_.CmdCopyQueryPoolResults(commands_, pool, 0, 1, to.buffer, to.offset_bytes, sizeof(u64),
                                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
-  barrier();
+  full_barrier();
 }
 
-void CommandWriter::barrier() { barrier(0, 0); }
+void CommandWriter::barrier() { dispatch_must_wait_ = transfer_must_wait_ = true; }
 
-void CommandWriter::barrier(VkPipelineStageFlags more_stages, VkAccessFlags more_accesses) {
+void CommandWriter::before_dispatch(bool writes_grid_records) {
+  if (dispatch_must_wait_ && needs_full_barrier_) full_barrier();
+  if (std::exchange(dispatch_must_wait_, false)) {
+    const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
+                                 VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+    context_.CmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                0, 1, &memory, 0, nullptr, 0, nullptr);
+  }
+  needs_full_barrier_ = needs_full_barrier_ || writes_grid_records;
+}
+
+void CommandWriter::before_transfer() {
+  if (transfer_must_wait_) full_barrier();
+  needs_full_barrier_ = true;
+}
+
+void CommandWriter::full_barrier(VkPipelineStageFlags more_stages, VkAccessFlags more_accesses) {
+  dispatch_must_wait_ = transfer_must_wait_ = needs_full_barrier_ = false;
   constexpr VkPipelineStageFlags kStages =
       VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
   constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
@@ -94,7 +114,7 @@ void CommandWriter::barrier(VkPipelineStageFlags more_stages, VkAccessFlags more
 }
 
 VkCommandBuffer CommandWriter::finish() {
-  barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  full_barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
   check(context_.EndCommandBuffer(commands_), "vkEndCommandBuffer");
   return commands_;
 }

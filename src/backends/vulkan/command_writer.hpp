@@ -30,6 +30,7 @@ struct Dispatch {
   detail::Address table = 0;
   /// Where the entries lie that do not fit in push constants.
   detail::Address spilled = 0;
+  bool writes_grid_records = false;
 };
 
 /// Records one command buffer.
@@ -49,11 +50,19 @@ class CommandWriter {
   VkCommandBuffer finish();
 
  private:
-  void barrier(VkPipelineStageFlags more_stages, VkAccessFlags more_accesses);
+  // A barrier is written when the command after it is known. Between kernels it names the compute stage alone, as
+  // drivers may flush more caches, or stall the fetching of commands, for the others.
+  void before_dispatch(bool writes_grid_records);
+  void before_transfer();
+  void full_barrier(VkPipelineStageFlags more_stages = 0, VkAccessFlags more_accesses = 0);
 
   const Context& context_;
   VkCommandBuffer commands_;
   VkPipeline bound_ = VK_NULL_HANDLE;
+  bool dispatch_must_wait_ = false;
+  bool transfer_must_wait_ = false;
+  /// There has been a transfer, or a write of grid records, since the last full barrier.
+  bool needs_full_barrier_ = false;
 };
 
 }  // namespace reprise::vulkan

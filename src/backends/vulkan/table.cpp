@@ -81,7 +81,7 @@ class Table::Recorder {
     words[kGateFirstJobAddress] = table_.position(jobs.first).address;
     words[kGateJobCount] = jobs.count;
     words[kGateHostAddress] = table_.host_words_->address;
-    next().dispatch({.pipeline = *gate_, .grid = &kOneGroup, .words = words});
+    next().dispatch({.pipeline = *gate_, .grid = &kOneGroup, .words = words, .writes_grid_records = true});
   }
 
   const Table& table_;

@@ -25,14 +25,16 @@ void spy_on(DeviceFunctions& functions, Watch /*watch*/) {
 void spy(DeviceFunctions& functions) {
   real = functions;
   spy_on<&DeviceFunctions::BeginCommandBuffer>(functions, [](auto...) { ++counts.begun; });
-  spy_on<&DeviceFunctions::CmdPipelineBarrier>(functions, [](auto...) { ++counts.barriers; });
-  spy_on<&DeviceFunctions::CmdDispatch>(functions, [](auto...) { ++counts.dispatches; });
-  spy_on<&DeviceFunctions::CmdDispatchIndirect>(functions, [](auto...) { ++counts.dispatches; });
+  spy_on<&DeviceFunctions::CmdPipelineBarrier>(functions, [](VkCommandBuffer, u32, u32 stages, auto...) {
+    ++counts.barriers;
+    counts.last_barrier_stages = stages;
+  });
   spy_on<&DeviceFunctions::AllocateCommandBuffers>(functions, [](auto...) { ++counts.command_buffers; });
   spy_on<&DeviceFunctions::AllocateMemory>(functions, [](auto...) { ++counts.allocations; });
-  spy_on<&DeviceFunctions::CreatePipelineCache>(functions, [](VkDevice, const VkPipelineCacheCreateInfo* info, auto...) {
-    if (info->initialDataSize != 0) ++counts.caches_with_data;
-  });
+  spy_on<&DeviceFunctions::CreatePipelineCache>(functions,
+                                                [](VkDevice, const VkPipelineCacheCreateInfo* info, auto...) {
+                                                  if (info->initialDataSize != 0) ++counts.caches_with_data;
+                                                });
   functions.QueueSubmit = [](VkQueue queue, u32 count, const VkSubmitInfo* submissions, VkFence fence) {
     if (++counts.submissions <= counts.lose_after) return real.QueueSubmit(queue, count, submissions, fence);
     // A device that is truly lost has stopped, so its memory may be freed at once.

@@ -23,7 +23,7 @@ class ScopedVariable {
 struct DriverCalls {
   std::atomic<u32> begun = 0;
   std::atomic<u32> barriers = 0;
-  std::atomic<u32> dispatches = 0;
+  std::atomic<u32> last_barrier_stages = 0;
   std::atomic<u32> submissions = 0;
   std::atomic<u32> command_buffers = 0;
   std::atomic<u32> allocations = 0;

@@ -47,6 +47,23 @@ TEST_F(VulkanQueues, ABarrierComesOnlyBetweenCommandsWhoseBytesConflict) {
   EXPECT_THAT(stream.read(out), testing::ElementsAre(5, 1, 1, 2, 2, 1, 1, 1, 1, 1, 1, 1));
 }
 
+TEST_F(VulkanQueues, ABarrierCoversTheStageThatNeedsItAndBetweenKernelsNoOther) {
+  const Stream stream = open();
+  const Buffer<u32> x = zeros(stream, 1);
+  const Buffer<u32> y = zeros(stream, 1);
+  const Buffer<u32> copied = stream.alloc<u32>(1);
+  stream.launch(increment, threads(1), x);
+  stream.launch(add, threads(1), x, y, 1);
+  EXPECT_EQ(calls().last_barrier_stages, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+  // This conflicts only with the launch before that barrier.
+  stream.copy(x, copied);
+  EXPECT_NE(calls().last_barrier_stages & VK_PIPELINE_STAGE_TRANSFER_BIT, 0);
+  stream.launch(increment, threads(y, 1), x);
+  EXPECT_NE(calls().last_barrier_stages & VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0);
+  EXPECT_EQ(stream.read_value(copied), 1);
+  EXPECT_EQ(stream.read_value(x), 2);
+}
+
 TEST_F(VulkanQueues, LaunchesShareCommandBuffersThatAreUsedAgain) {
   const Stream stream = open();
   const Buffer<u32> x = zeros(stream, 1);
