@@ -35,7 +35,8 @@ target_link_libraries(test_profiling PRIVATE nlohmann_json::nlohmann_json)
 reprise_add_suite(library conformance/primitives conformance/graph graph)
 
 # These look inside one part.
-reprise_add_suite(ir base ir lang backends/reference)
+reprise_add_suite(ir base ir lang)
+reprise_add_suite(reference backends/reference)
 reprise_add_suite(runtime_parts runtime)
 reprise_add_suite(cuda backends/cuda)
 reprise_add_suite(vulkan backends/vulkan)

@@ -34,6 +34,7 @@ struct ThreadStreams {
 DeviceState::DeviceState(std::unique_ptr<Backend> opened, const DeviceOptions& chosen)
     : backend(std::move(opened)),
       options(chosen),
+      memory_checker(options.checked ? backend->check_memory() : nullptr),
       device_pool(*backend, &scheduler, MemoryKind::device, options.memory_limit_bytes),
       host_pool(*backend, &scheduler, MemoryKind::host_cached),
       write_combined_pool(*backend, &scheduler, MemoryKind::host_write_combined),
@@ -48,7 +49,19 @@ u64 DeviceState::max_buffer_bytes() const {
 }
 
 std::shared_ptr<Storage> DeviceState::allocate(std::string_view call, u64 size_bytes, QueueIndex queue) {
-  return std::make_shared<Storage>(shared_from_this(), device_pool.allocate(call, size_bytes, queue), size_bytes);
+  return make_storage(device_pool.allocate(call, size_bytes, queue), size_bytes, queue);
+}
+
+std::shared_ptr<Storage> DeviceState::make_storage(MemoryPool::Lease block, u64 size_bytes, QueueIndex queue) {
+  auto storage = std::make_shared<Storage>(shared_from_this(), std::move(block), size_bytes);
+  if (memory_checker == nullptr || size_bytes == 0) return storage;
+  // As a write that writes nothing, it falls between the last owner's commands and the new one's.
+  scheduler.issue(
+      {.queue = queue,
+       .work = std::make_shared<Work>("alloc"),
+       .accesses = {{storage->contents, {0, size_bytes}, AccessMode::retraction}}},
+      [&](Backend&, const FaultSlot&) { memory_checker->forget(queue, storage->lease.address(), size_bytes); });
+  return storage;
 }
 
 void DeviceState::close() {

@@ -5,6 +5,7 @@
 #include "runtime/builtin_kernels.hpp"
 #include "runtime/kernel_cache.hpp"
 #include "runtime/memory/storage.hpp"
+#include "runtime/memory_checker.hpp"
 #include "runtime/messages/printing.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/transfers/completions.hpp"
@@ -24,12 +25,16 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   [[nodiscard]] u64 max_buffer_bytes() const;
   /// `size_bytes` is at most `max_buffer_bytes()`.
   std::shared_ptr<Storage> allocate(std::string_view call, u64 size_bytes, QueueIndex queue);
+  /// Unwritten memory in `block`, which may have had other owners.
+  std::shared_ptr<Storage> make_storage(MemoryPool::Lease block, u64 size_bytes, QueueIndex queue);
   QueueIndex next_queue() { return streams_made_++ % kQueueCount; }
   void close();
 
   // Each may hold memory or programs of those above it.
   const std::unique_ptr<Backend> backend;
   const DeviceOptions options;
+  /// Null outside checked mode, and on most back ends.
+  MemoryChecker* const memory_checker;
   MemoryPool device_pool;
   MemoryPool host_pool;
   MemoryPool write_combined_pool;

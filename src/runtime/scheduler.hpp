@@ -18,6 +18,8 @@ namespace reprise::detail {
 /// A command's outcome, to be looked at once its moment was waited for.
 struct Verdict {
   FailurePtr failure;
+  /// What a `MemoryChecker` found for a read.
+  std::optional<u64> skipped_element;
 };
 
 struct Submission {

@@ -110,7 +110,7 @@ std::shared_ptr<Storage> StreamState::allocate(std::string_view call, u64 size_b
   if (!reservation || (recorder != nullptr && !is_in_window)) return device->allocate(call, size_bytes, queue);
 
   MemoryPool::Lease reserved = reservation->take(size_bytes);
-  auto storage = reserved ? std::make_shared<Storage>(device, std::move(reserved), size_bytes)
+  auto storage = reserved ? device->make_storage(std::move(reserved), size_bytes, queue)
                           : device->allocate(call, size_bytes, queue);
   storage->reservation = reservation;
   storage->phase = is_in_window ? Reservation::Phase::window : Reservation::Phase::warm_up;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "backends/reference/checks/launch_checker.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/rewrite.hpp"
@@ -62,7 +63,7 @@ u64 apply_atomic(const Instruction& atomic, std::byte* place, u64 a, u64 b) {
 class Interpreter {
  public:
   Interpreter(const ir::Kernel& kernel, const detail::LaunchGrid& grid, std::span<const u64> arguments,
-              const std::atomic<bool>& is_cancelled)
+              const std::atomic<bool>& is_cancelled, const ShadowMemory* shadow)
       : kernel_(kernel),
         arguments_(arguments),
         is_cancelled_(is_cancelled),
@@ -78,6 +79,7 @@ class Interpreter {
     variables_.resize(kernel.variables.size() * width_);
     jumps_.resize(width_);
     bind_memories();
+    if (shadow != nullptr) checker_.emplace(kernel, arguments, group_count_, GroupValues{values_, width_}, *shadow);
   }
 
   void run_launch(const ir::Block& once) {
@@ -92,6 +94,7 @@ class Interpreter {
         }
       }
     }
+    if (checker_) checker_->end_launch();
   }
 
  private:
@@ -130,6 +133,7 @@ class Interpreter {
     std::ranges::fill(variables_, 0);
     std::ranges::fill(jumps_, Jump::none);
     for (Array& array : arrays_) std::ranges::fill(array.storage, kPoison);
+    if (checker_) checker_->begin_group();
     run(kernel_.body, std::move(active));
   }
 
@@ -144,6 +148,7 @@ class Interpreter {
   void run(const ir::Block& block, Invocations active) {
     for (const Instruction& instruction : block) {
       if (active.empty()) return;
+      if (checker_) checker_->step(instruction, active);
       execute(instruction, active);
       if (!instruction.blocks.empty()) drop_those_that_jumped(active);
     }
@@ -241,6 +246,7 @@ class Interpreter {
     for (const u32 i : active) {
       std::byte* place = place_for(i);
       for (u32 lane = 0; lane < instruction.lanes; ++lane) {
+        if (checker_) check(instruction, i, lane, place);
         if (instruction.op == Op::store) {
           if (place != nullptr) std::memcpy(place + lane * lane_bytes, &operand(instruction, 1 + lane)[i], lane_bytes);
         } else {
@@ -248,6 +254,13 @@ class Interpreter {
         }
       }
     }
+  }
+
+  void check(const Instruction& instruction, u32 i, u32 lane, const std::byte* first_lane) {
+    if (first_lane == nullptr) return checker_->access({instruction, i, lane});
+    const Array& array = arrays_[instruction.target];
+    const std::byte* place = first_lane + std::size_t{lane} * ir::size_bytes(instruction.type);
+    checker_->access({instruction, i, lane, place, static_cast<u64>(place - array.start) - i * array.stride_bytes});
   }
 
   u64 fetch(const Instruction& instruction, std::byte* place, u32 i) {
@@ -375,11 +388,13 @@ class Interpreter {
   std::vector<u64> variables_;
   std::vector<Jump> jumps_;
   std::vector<Array> arrays_;
+  std::optional<LaunchChecker> checker_;
 };
 
 }  // namespace
 
-InterpretedProgram::InterpretedProgram(ir::Kernel kernel) : kernel_(std::move(kernel)) {
+InterpretedProgram::InterpretedProgram(ir::Kernel kernel, const ShadowMemory* shadow)
+    : kernel_(std::move(kernel)), shadow_(shadow) {
   std::vector<bool> is_fixed(kernel_.value_types.size());
   ir::rewrite(kernel_, [&](ir::Builder& builder, Instruction instruction) {
     const Op op = instruction.op;
@@ -394,7 +409,11 @@ InterpretedProgram::InterpretedProgram(ir::Kernel kernel) : kernel_(std::move(ke
 
 void InterpretedProgram::run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
                              const std::atomic<bool>& is_cancelled) const {
-  Interpreter(kernel_, grid, arguments, is_cancelled).run_launch(once_);
+  Interpreter(kernel_, grid, arguments, is_cancelled, shadow_).run_launch(once_);
+}
+
+void InterpretedProgram::forget(detail::Address address, u64 size_bytes) const {
+  if (shadow_ != nullptr) shadow_->forget(address, size_bytes);
 }
 
 }  // namespace reprise::reference

@@ -5,6 +5,8 @@
 
 namespace reprise::reference {
 
+class ShadowMemory;
+
 inline constexpr u32 kSubgroupSize = 16;
 
 /// What memory holds before it is written: a NaN in every float type, and far out of range as an index.
@@ -17,13 +19,16 @@ inline constexpr u64 kPoison = 0xfffb'fffb'fffb'fffb;
 /// access touches nothing.
 class InterpretedProgram final : public host::HostProgram {
  public:
-  explicit InterpretedProgram(ir::Kernel kernel);
+  /// With a `shadow`, in checked mode, it looks for data races and uses of unwritten memory.
+  explicit InterpretedProgram(ir::Kernel kernel, const ShadowMemory* shadow = nullptr);
 
   void run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
            const std::atomic<bool>& is_cancelled) const override;
+  void forget(detail::Address address, u64 size_bytes) const override;
 
  private:
   ir::Kernel kernel_;
+  const ShadowMemory* shadow_;
   /// The instructions, taken out of the kernel's body, whose results are the same in every group of a launch.
   ir::Block once_;
 };

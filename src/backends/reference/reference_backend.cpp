@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "backends/host/host_backend.hpp"
+#include "backends/reference/checks/shadow_memory.hpp"
 #include "backends/reference/interpreter.hpp"
 #include "ir/printer.hpp"
+#include "runtime/memory_checker.hpp"
 
 namespace reprise::reference {
 namespace {
@@ -28,24 +30,48 @@ DeviceInfo reference_info() {
           .has_f64 = true};
 }
 
-class ReferenceBackend final : public host::HostBackend {
+class ReferenceBackend final : public host::HostBackend, private detail::MemoryChecker {
  public:
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
-  [[nodiscard]] ir::LoweringOptions lowering() const override { return {.optimise = false}; }
+  [[nodiscard]] ir::LoweringOptions lowering() const override { return {.optimise = false, .has_own_checks = true}; }
 
   std::unique_ptr<detail::Memory> allocate(detail::MemoryKind kind, u64 size_bytes) override {
     std::unique_ptr<detail::Memory> memory = HostBackend::allocate(kind, size_bytes);
     std::fill_n(reinterpret_cast<u64*>(memory->address), std::min(size_bytes, kMostPoisonedBytes) / sizeof(u64),
                 kPoison);
-    return memory;
+    if (!shadow_ || kind != detail::MemoryKind::device) return memory;
+    return shadow_->attach(std::move(memory), HostBackend::allocate(kind, size_bytes));
   }
   std::shared_ptr<detail::Program> compile(const ir::Kernel& kernel, detail::Variant /*variant*/) override {
-    return std::make_shared<InterpretedProgram>(kernel);
+    return std::make_shared<InterpretedProgram>(kernel, shadow_ ? &*shadow_ : nullptr);
   }
   std::string source(const ir::Kernel& kernel) override { return ir::print(kernel); }
 
+  void copy(detail::QueueIndex queue, detail::Place from, detail::Place to, u64 size_bytes) override {
+    HostBackend::copy(queue, from, to, size_bytes);
+    if (!shadow_) return;
+    queues().push(
+        queue, [this, source = from.memory->address + from.offset_bytes, target = to.memory->address + to.offset_bytes,
+                size_bytes](const std::atomic<bool>&) { shadow_->copy(source, target, size_bytes); });
+  }
+
+  detail::MemoryChecker* check_memory() override {
+    shadow_.emplace();
+    return this;
+  }
+
  private:
+  void forget(detail::QueueIndex queue, detail::Address address, u64 size_bytes) override {
+    queues().push(queue, [=, this](const std::atomic<bool>&) { shadow_->forget(address, size_bytes); });
+  }
+  void find_unwritten(detail::QueueIndex queue, detail::Address address, ElementType type, u64 count,
+                      std::optional<u64>& first) override {
+    queues().push(
+        queue, [=, this, &first](const std::atomic<bool>&) { first = shadow_->first_unwritten(address, type, count); });
+  }
+
   DeviceInfo info_ = reference_info();
+  std::optional<ShadowMemory> shadow_;
 };
 
 }  // namespace

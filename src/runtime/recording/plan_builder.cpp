@@ -35,7 +35,7 @@ class PlanBuilder {
     Plan& plan = *built_.plan;
     plan.table_address = fresh_constant(0);
     table_size_ = fresh_constant(0);
-    plan.steps = build_list(steps_.list, nullptr);
+    plan.steps = build_list(steps_.list, nullptr, nullptr);
     plan.replay_words = static_cast<u32>(built_.words.size());
     plan.constants[table_size_ & ~kConstantBit] = plan.replay_words + plan.constants.size();
     for (const Slot slot : slot_numbers_) plan.constants[slot & ~kConstantBit] += plan.replay_words;
@@ -45,22 +45,34 @@ class PlanBuilder {
   }
 
  private:
-  std::vector<PlanStep> build_list(const std::vector<Step>& list, SwappingLoop* loop) {
+  std::vector<PlanStep> build_list(const std::vector<Step>& list, const LoopCommand* owner, SwappingLoop* loop) {
     std::vector<std::vector<Extent>> extents(list.size());
     std::vector<PlanStep> built(list.size());
     for (std::size_t index = 0; index < list.size(); ++index) {
       for (const RegionUse& use : list[index].uses) extents[index].push_back(extent_of(use.region, is_write(use.mode)));
       const u64 printers_before = printers_;
       if (list[index].launch != nullptr) {
-        built[index].work = build_launch(*list[index].launch, loop);
+        begin_lives(built[index].work.emplace<PlanLaunch>(build_launch(*list[index].launch, loop)), list[index], owner);
       } else {
-        built[index].work = build_loop(list[index], loop);
+        begin_lives(built[index].work.emplace<PlanLoop>(build_loop(list[index], loop)).enter, list[index], owner);
       }
       if (printers_ > printers_before) extents[index].push_back(kMessages);
     }
     std::vector<std::vector<u32>> after = find_dependencies(extents);
     for (std::size_t index = 0; index < list.size(); ++index) built[index].after = std::move(after[index]);
     return built;
+  }
+
+  /// Lists the temporaries of `owner`'s body, or of the recording's own, that `step` is the first to use.
+  void begin_lives(PlanLaunch& first, const Step& step, const LoopCommand* owner) {
+    if (device_.memory_checker == nullptr) return;
+    for (const RegionUse& use : step.uses) {
+      const Root root = use.region.root;
+      if (root.kind != Root::Kind::temporary) continue;
+      const Steps::Temporary& temporary = steps_.temporaries[root.index];
+      if (temporary.loop != owner || !begun_.insert(root).second) continue;
+      first.unwritten.push_back({address_of({root, {}, temporary.size_bytes}, nullptr), slot_of(temporary.size_bytes)});
+    }
   }
 
   [[nodiscard]] Extent extent_of(const Region& region, bool writes) const {
@@ -124,7 +136,7 @@ class PlanBuilder {
     SwappingLoop swapping{outer};
     for (const AnyBuffer& buffer : loop.swapped) swapping.roots.insert(steps_.region_of(buffer).root);
     PlanLoop built;
-    built.body = build_list(step.body, &swapping);
+    built.body = build_list(step.body, &loop, &swapping);
     built.enter = build_control(loop, swapping, true);
     built.advance = build_control(loop, swapping, false);
     static_assert(kLoopGo == 0);
@@ -236,6 +248,10 @@ class PlanBuilder {
     for (Slot& slot : launch.arguments) renumber(slot);
     for (Slot& slot : launch.counts) renumber(slot);
     if (launch.count_address) renumber(*launch.count_address);
+    for (PlanRange& range : launch.unwritten) {
+      renumber(range.address);
+      renumber(range.size_bytes);
+    }
   }
   void renumber(PlanLoop& loop) const {
     renumber(loop.enter);
@@ -258,6 +274,7 @@ class PlanBuilder {
   std::map<ReplayWord, Slot> replay_slots_;
   std::unordered_map<u64, Slot> constant_slots_;
   Slot table_size_ = 0;
+  std::set<Root> begun_;
   u64 printers_ = 0;
   // Constants whose value is itself the slot of a constant.
   std::vector<Slot> slot_numbers_;
