@@ -71,8 +71,10 @@ Instance create_instance() {
                                               [](const VkLayerProperties& layer) {
                                                 return layer.layerName == std::string_view(kValidationLayer);
                                               });
+  const bool has_debug_utils = instance.is_validated || has_extension(offered, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+  if (has_debug_utils) extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   if (instance.is_validated) {
-    extensions.insert(extensions.end(), {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
+    extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
     info.pNext = &validation;
     info.enabledLayerCount = 1;
     info.ppEnabledLayerNames = &kValidationLayer;
@@ -87,6 +89,7 @@ Instance create_instance() {
 #define LOAD(name) instance.name = FIND(name);
   REPRISE_VULKAN_INSTANCE_FUNCTIONS(LOAD)
 #undef LOAD
+  if (has_debug_utils) instance.set_object_name = FIND(SetDebugUtilsObjectNameEXT);
 
   if (instance.is_validated) {
     const VkDebugUtilsMessengerCreateInfoEXT listener{

@@ -45,6 +45,8 @@ struct DeviceFunctions {
 struct Instance : InstanceFunctions {
   VkInstance handle = VK_NULL_HANDLE;
   bool is_validated = false;
+  /// Null without `VK_EXT_debug_utils`.
+  PFN_vkSetDebugUtilsObjectNameEXT set_object_name = nullptr;
 };
 
 /// Throws `unsupported` if there is no loader or no driver.

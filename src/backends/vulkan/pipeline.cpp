@@ -3,8 +3,22 @@
 #include <fmt/core.h>
 
 #include "backends/vulkan/inspector.hpp"
+#include "base/utf8.hpp"
 
 namespace reprise::vulkan {
+namespace {
+
+void name_for_profilers(const Context& context, VkPipeline pipeline, std::string_view name) {
+  if (instance().set_object_name == nullptr) return;
+  const std::string text = detail::as_utf8(name);
+  const VkDebugUtilsObjectNameInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                           .objectType = VK_OBJECT_TYPE_PIPELINE,
+                                           .objectHandle = reinterpret_cast<u64>(pipeline),
+                                           .pObjectName = text.c_str()};
+  check(instance().set_object_name(context.device, &info), "vkSetDebugUtilsObjectNameEXT", ErrorCode::compile_failed);
+}
+
+}  // namespace
 
 Compiler::Compiler(const Context& context) : context_(context) {
   const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, context.adapter.features.push_bytes};
@@ -29,6 +43,7 @@ std::shared_ptr<Pipeline> Compiler::compile(const ir::Kernel& kernel, detail::Va
 
   auto pipeline = std::make_shared<Pipeline>();
   pipeline->handle = build(kernel, shader, cache);
+  name_for_profilers(context_, pipeline->handle, kernel.name);
   pipeline->layout = layout_;
   pipeline->arguments = std::move(shader.arguments);
   pipeline->group_size = kernel.options.group_size;

@@ -30,7 +30,8 @@ TEST_F(VulkanDevice, AValidationMessageFailsItsTest) {
 TEST_F(VulkanDevice, ABufferPastTheLargestAllocationIsTooLargeWithTheLimit) {
   const Stream stream = open();
   const u64 limit = stream.device().info().max_buffer_bytes;
-  EXPECT_TRUE(fails_with(ErrorCode::too_large, {std::to_string(limit)}, [&] { static_cast<void>(stream.alloc<u8>(limit + 1)); }));
+  EXPECT_TRUE(fails_with(ErrorCode::too_large, {std::to_string(limit)},
+                         [&] { static_cast<void>(stream.alloc<u8>(limit + 1)); }));
 }
 
 TEST_F(VulkanDevice, ASecondDeviceFindsItsPipelinesOnDisk) {
@@ -46,6 +47,18 @@ TEST_F(VulkanDevice, ASecondDeviceFindsItsPipelinesOnDisk) {
   }
 }
 
+TEST_F(VulkanDevice, AModuleHasItsKernelsNameAndLines) {
+  const Stream stream = open();
+  const std::string line = std::to_string(__LINE__ + 1);
+  const Kernel named{"a \"b\"\xff", [](Span<u32> out) { out[0] = 7; }};
+  const Buffer<u32> out = stream.alloc<u32>(1);
+  stream.launch(named, threads(1), out);
+  EXPECT_EQ(stream.read_value(out), 7);
+  EXPECT_THAT(named.source(stream.device()),
+              testing::AllOf(testing::HasSubstr("\"a \\\"b\\\"\uFFFD\""), testing::HasSubstr("device_test.cpp\""),
+                             testing::ContainsRegex("OpLine %[0-9]+ " + line + " 0")));
+}
+
 TEST_F(VulkanDevice, TheSourceAssemblesToTheModuleThatRuns) {
   const Stream stream = open();
   const Kernel mixed{"mixed", [](Span<f32> x, Span<Vec<f64, 2>> wide, Span<f16> half) {
@@ -58,14 +71,16 @@ TEST_F(VulkanDevice, TheSourceAssemblesToTheModuleThatRuns) {
   std::vector<u32> module;
   const auto validate = std::exchange(vulkan::inspector().on_module,
                                       [&](std::span<const u32> words) { module.assign(words.begin(), words.end()); });
-  stream.launch(mixed, groups(1), stream.upload({1.0F, 1.0F, 1.0F}), stream.upload({Vec<f64, 2>{}}), stream.upload({f16(1)}));
+  stream.launch(mixed, groups(1), stream.upload({1.0F, 1.0F, 1.0F}), stream.upload({Vec<f64, 2>{}}),
+                stream.upload({f16(1)}));
   stream.sync();
   vulkan::inspector().on_module = validate;
 
   const std::string source = mixed.source(stream.device());
   EXPECT_THAT(source, testing::Not(testing::HasSubstr("!")));
   std::vector<u32> assembled;
-  ASSERT_TRUE(spvtools::SpirvTools(SPV_ENV_VULKAN_1_2).Assemble(source, &assembled, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS));
+  ASSERT_TRUE(spvtools::SpirvTools(SPV_ENV_VULKAN_1_2)
+                  .Assemble(source, &assembled, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS));
   // The header names the tool that made it.
   assembled.at(2) = module.at(2);
   EXPECT_EQ(assembled, module);
