@@ -83,41 +83,30 @@ template <class T> INLINE T quotient(T a, T b) {
     {"modulo(", R"(
 template <class T> INLINE T modulo(T a, T b) { return b == 0 || (T(-1) < 0 && b == T(-1)) ? T(0) : T(a % b); }
 )"},
-    {"minimum(", R"(
-template <class T> INLINE T minimum(T a, T b) { return b < a ? b : a; }
-INLINE f64 minimum(f64 a, f64 b) {
-  f64 least;
-  asm("min.f64 %0, %1, %2;" : "=d"(least) : "d"(a), "d"(b));
-  return a != a ? a : b != b ? b : least;
+    {"extreme<", R"(
+template <bool kMost, class T> INLINE T extreme(T a, T b) { return (kMost ? a < b : b < a) ? b : a; }
+template <bool kMost> INLINE f64 extreme(f64 a, f64 b) {
+  f64 x;
+  if (kMost) asm("max.f64 %0, %1, %2;" : "=d"(x) : "d"(a), "d"(b));
+  else asm("min.f64 %0, %1, %2;" : "=d"(x) : "d"(a), "d"(b));
+  return a != a ? a : b != b ? b : x;
 }
-INLINE f32 minimum(f32 a, f32 b) {
-  f32 least;
+template <bool kMost> INLINE f32 extreme(f32 a, f32 b) {
+  f32 x;
 #if __CUDA_ARCH__ >= 800
-  asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
-  return least;
+  if (kMost) asm("max.NaN.f32 %0, %1, %2;" : "=f"(x) : "f"(a), "f"(b));
+  else asm("min.NaN.f32 %0, %1, %2;" : "=f"(x) : "f"(a), "f"(b));
+  return x;
 #else
-  asm("min.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
-  return a != a ? a : b != b ? b : least;
+  if (kMost) asm("max.f32 %0, %1, %2;" : "=f"(x) : "f"(a), "f"(b));
+  else asm("min.f32 %0, %1, %2;" : "=f"(x) : "f"(a), "f"(b));
+  return a != a ? a : b != b ? b : x;
 #endif
 }
 )"},
-    {"maximum(", R"(
-template <class T> INLINE T maximum(T a, T b) { return a < b ? b : a; }
-INLINE f64 maximum(f64 a, f64 b) {
-  f64 most;
-  asm("max.f64 %0, %1, %2;" : "=d"(most) : "d"(a), "d"(b));
-  return a != a ? a : b != b ? b : most;
-}
-INLINE f32 maximum(f32 a, f32 b) {
-  f32 most;
-#if __CUDA_ARCH__ >= 800
-  asm("max.NaN.f32 %0, %1, %2;" : "=f"(most) : "f"(a), "f"(b));
-  return most;
-#else
-  asm("max.f32 %0, %1, %2;" : "=f"(most) : "f"(a), "f"(b));
-  return a != a ? a : b != b ? b : most;
-#endif
-}
+    {"minimum(", R"(template <class T> INLINE T minimum(T a, T b) { return extreme<false>(a, b); }
+)"},
+    {"maximum(", R"(template <class T> INLINE T maximum(T a, T b) { return extreme<true>(a, b); }
 )"},
     {"to_integer<", R"(
 // The instruction saturates, where a C++ conversion is undefined. Only from f32 to 32 bits does it make NaN into 0.

@@ -229,6 +229,16 @@ TEST_F(Compiler, OnlyStrictMathKeepsAMultiplyAndAnAddApartAndNoneApproximates) {
   }
 }
 
+TEST_F(Compiler, AFloatMinimumOrMaximumIsTheInstructionThatKeepsNan) {
+  for (const Op op : {Op::min, Op::max}) {
+    Sample sample(ScalarType::f32);
+    sample.keep(sample.build.binary(op, sample.a, sample.b));
+    const std::string ptx = compile(sample.kernel);
+    EXPECT_EQ(ptx.find("min.NaN.f32") != std::string::npos, op == Op::min);
+    EXPECT_EQ(ptx.find("max.NaN.f32") != std::string::npos, op == Op::max);
+  }
+}
+
 TEST_F(Compiler, AWideAccessIsOneInstructionWhateverItsLanes) {
   for (const ScalarType type : {ScalarType::u8, ScalarType::f16, ScalarType::f32, ScalarType::f64}) {
     Sample sample(type);
