@@ -68,6 +68,14 @@ def pagerank_rows(scale: int, at_most: float) -> list[Row]:
     return [Row(cuda(f"pagerank-{scale}.iteration"), peer, at_most), Row(cuda(f"pagerank-{scale}.preparation"))]
 
 
+def bounds_rows(device: str) -> list[Row]:
+    return [
+        Row(Ours(device, f"bounds.{work}_{mode}"), Ours(device, f"bounds.{work}_off"), at_most)
+        for work in ("streaming", "pagerank")
+        for mode, at_most in (("default", 1.05), ("checked", 2))
+    ]
+
+
 POLLING = "150 dependent dispatches, polling the fence:"
 TORCH_SUM = Theirs("torch_peers", "sum, f32 16384x8192:", "PyTorch")
 ROWS = [
@@ -89,6 +97,8 @@ ROWS = [
     *pagerank_rows(22, 0.7),
     Row(vulkan("pagerank-22.iteration"), cuda("pagerank-22.iteration"), 1.25),
     *pagerank_rows(24, 0.7),
+    *bounds_rows("cuda"),
+    *bounds_rows("vulkan"),
 ]
 PARTS = list(dict.fromkeys(row.part for row in ROWS))
 

@@ -1,4 +1,4 @@
-# Each example checks its own result, and the tests run it on every back end that is present.
+# Each example checks its own result, and the tests run it on every back end that is present, and in checked mode.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})
   cmake_path(GET source STEM name)
@@ -12,4 +12,6 @@ foreach(source ${sources})
       SKIP_RETURN_CODE 77
       ENVIRONMENT REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
   endforeach()
+  add_test(NAME example_${name}_checked COMMAND ${name})
+  set_tests_properties(example_${name}_checked PROPERTIES ENVIRONMENT "REPRISE_DEVICE=reference;REPRISE_CHECKED=1")
 endforeach()

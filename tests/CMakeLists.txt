@@ -33,6 +33,8 @@ reprise_add_suite(arithmetic conformance/arithmetic)
 reprise_add_suite(profiling conformance/profiling)
 target_link_libraries(test_profiling PRIVATE nlohmann_json::nlohmann_json)
 reprise_add_suite(library conformance/primitives conformance/graph graph)
+reprise_add_suite(debugging conformance/debugging)
+target_sources(test_debugging PRIVATE conformance/runtime/watched_device.cpp)
 
 # These look inside one part.
 reprise_add_suite(ir base ir lang)
@@ -47,9 +49,14 @@ add_test(NAME vulkan_emulation COMMAND test_kernels --gtest_brief=1 --gtest_filt
 set_tests_properties(vulkan_emulation PROPERTIES ENVIRONMENT "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;\
 REPRISE_VULKAN_WITHOUT=f16,fma,narrow_storage,narrow_integers,float_atomics,subgroup_arithmetic,large_push_constants")
 
+# The library's own kernels have nothing for checked mode to find.
+add_test(NAME library_checked COMMAND test_library --gtest_brief=1 --gtest_filter=*/reference)
+set_tests_properties(library_checked PROPERTIES ENVIRONMENT REPRISE_CHECKED=1)
+
 if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)
   add_dependencies(test_cli reprise_command)
+  add_subdirectory(first_message)
 endif()
 
 add_subdirectory(compile_fail)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# on_device.sh REPRISE BACKEND PROGRAM: runs PROGRAM on BACKEND, or exits with 77 (skipped) if this machine lacks it.
+# on_device.sh REPRISE BACKEND COMMAND...: runs COMMAND on BACKEND, or exits with 77 (skipped) if this machine lacks it.
 set -eu
 devices=$("$1" devices)
 if echo "$devices" | grep -A1 "^$2  *not available"; then
@@ -7,4 +7,6 @@ if echo "$devices" | grep -A1 "^$2  *not available"; then
   [ -n "${CI:-}" ] && [ "$2" != cuda ] && exit 1
   exit 77
 fi
-REPRISE_DEVICE=$2 exec "$3"
+export REPRISE_DEVICE="$2"
+shift 2
+exec "$@"

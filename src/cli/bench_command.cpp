@@ -31,7 +31,7 @@ std::vector<Benchmark> choose(const std::vector<std::string>& names) {
 
 void run_bench(const BenchArguments& arguments) {
   const std::vector<Benchmark> chosen = choose(arguments.names);
-  const Device device = Device::open(arguments.device);
+  const Device device = Device::open(arguments.device.name, arguments.device.options);
   Output output;
   const auto show = [&](const std::string& line) {
     if (arguments.json) return;

@@ -2,6 +2,7 @@
 
 // The subcommands of `reprise`. Only main.cpp knows the syntax of the command line.
 
+#include <reprise/device.hpp>
 #include <reprise/graph.hpp>
 
 #include <optional>
@@ -10,6 +11,11 @@
 
 namespace reprise::cli {
 
+struct DeviceArguments {
+  std::string name;
+  DeviceOptions options;
+};
+
 struct DevicesArguments {
   bool json = false;
 };
@@ -17,7 +23,7 @@ void run_devices(const DevicesArguments& arguments);
 
 struct PageRankArguments {
   std::string file;
-  std::string device;
+  DeviceArguments device;
   std::string output;
   std::optional<u32> top;
   bool undirected = false;
@@ -27,7 +33,7 @@ void run_pagerank(const PageRankArguments& arguments);
 
 struct BenchArguments {
   std::vector<std::string> names;
-  std::string device;
+  DeviceArguments device;
   bool json = false;
 };
 void run_bench(const BenchArguments& arguments);

@@ -51,9 +51,10 @@ void add_number(CLI::App& command, const std::string& name, Target& target, Numb
   command.add_option_function<std::string>(name, parse, help)->type_name(std::is_integral_v<Number> ? "N" : "X");
 }
 
-void add_device_option(CLI::App& command, std::string& device) {
-  command.add_option("--device", device, "As `reprise devices` names it (default: REPRISE_DEVICE, else the best)")
+void add_device_option(CLI::App& command, DeviceArguments& device) {
+  command.add_option("--device", device.name, "As `reprise devices` names it (default: REPRISE_DEVICE, else the best)")
       ->type_name("D");
+  command.add_flag("--checked", device.options.checked, "Check every kernel's arithmetic and indices");
 }
 
 void add_devices(CLI::App& app, DevicesArguments& arguments) {

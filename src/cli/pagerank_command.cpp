@@ -57,7 +57,7 @@ void write_table(Output& output, const graph::Graph& graph, const std::vector<f3
 void run_pagerank(const PageRankArguments& arguments) {
   // Reading may take long, so what can be refused at once goes first.
   Output output(arguments.output);
-  const Device device = Device::open(arguments.device);
+  const Device device = Device::open(arguments.device.name, arguments.device.options);
   graph::ReadOptions read_options;
   if (arguments.undirected) read_options.direction = graph::Direction::undirected;
   const graph::Graph graph = graph::read(arguments.file, read_options);

@@ -52,7 +52,7 @@ void verify_declarations(const Kernel& kernel) {
 
   for (const MessageFormat& format : kernel.formats) {
     const auto can_print = [](ElementType type) { return is_scalar(type.scalar) && is_well_formed(type); };
-    require(!format.is_finding && std::ranges::all_of(format.arguments, can_print), "has a malformed message");
+    require(std::ranges::all_of(format.arguments, can_print), "has a malformed message");
     const std::string mistake = mistake_in(format);
     require(mistake.empty(), mistake);
   }

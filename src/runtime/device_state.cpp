@@ -65,6 +65,7 @@ std::shared_ptr<Storage> DeviceState::make_storage(MemoryPool::Lease block, u64 
 }
 
 void DeviceState::close() {
+  const bool was_usable = !scheduler.is_closed() && !scheduler.is_lost();
   scheduler.close();
   auto release = [device = shared_from_this()] {
     device->scheduler.drain();
@@ -75,7 +76,8 @@ void DeviceState::close() {
     }
   };
   const bool is_idle = scheduler.poll();
-  printing.deliver();
+  // After a wait has thrown for good, what a sink refers to may be gone.
+  if (was_usable) printing.deliver();
   if (is_idle) {
     release();
   } else {

@@ -173,6 +173,17 @@ TEST_F(Command, BenchGivesNamedFiguresWithUnits) {
               AllOf(StartsWith("{"), HasSubstr(R"("name": "reduce.sum_f32")"), HasSubstr(R"("unit": "GB/s")")));
 }
 
+TEST_F(Command, CheckedModeGivesTheSameRanks) {
+  const Outcome checked = run("reprise graph pagerank chain.txt --checked");
+  EXPECT_EQ(checked.code, 0);
+  EXPECT_EQ(checked.out, run("reprise graph pagerank chain.txt").out);
+}
+
+TEST_F(Command, TheCostOfChecksIsNotMeasuredOnACheckedDevice) {
+  EXPECT_THAT(run("reprise bench bounds").out, AllOf(HasSubstr("streaming_off"), HasSubstr("pagerank_checked")));
+  expect_failure("reprise bench bounds --json --checked", 2, "without --checked");
+}
+
 TEST_F(Command, HelpAndVersionSucceed) {
   EXPECT_THAT(run("reprise graph pagerank --help").out, HasSubstr("--tolerance"));
   EXPECT_THAT(run("reprise --version").out, StartsWith("reprise "));

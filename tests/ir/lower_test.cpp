@@ -56,6 +56,20 @@ TEST(Lower, OnlyAKernelThatCanFaultTakesTheHiddenParameters) {
   EXPECT_EQ(lowered([](Span<u32> x) { if_(x.size() > 2, [&] { x[2] = 1; }); }).kernel.parameters.size(), 1U);
 }
 
+TEST(Lower, OnlyAKernelThatPrintsOrIsCheckedCarriesCodeForIt) {
+  const auto hidden = [](const auto& body, ir::Checks checks) {
+    return ir::lower(traced(body).ir, {.checks = checks}).kernel.parameters.size() - 1;
+  };
+  const auto adds = [](Val<u32> x) { (void)(x + 1); };
+  EXPECT_EQ(hidden(adds, {}), 0U);
+  EXPECT_EQ(hidden(adds, {.enabled = true}), 3U);
+  EXPECT_EQ(hidden(adds, {.enabled = true, .warns = true}), 3U);
+  EXPECT_EQ(hidden([](Val<u32> x) { (void)wrapping_add(x, 1); }, {.enabled = true, .warns = true}), 0U);
+  EXPECT_EQ(hidden([](Val<u32> x) { (void)((x & 255) + 1); }, {.enabled = true}), 0U);
+  EXPECT_EQ(hidden([](Val<u32> x) { print("{}", x); }, {}), 3U);
+  EXPECT_EQ(hidden([](Val<u32> x) { print("{}", x + 1); }, {.enabled = true}), 6U);
+}
+
 TEST(Lower, DropsChecksThatRangesProve) {
   EXPECT_TRUE(is_proved([](Val<u32> any, Val<i32> with_sign) {
     const Shared<u32> tile(256);

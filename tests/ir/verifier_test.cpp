@@ -31,6 +31,8 @@ ir::Kernel sample() {
                                });
                                while_([&] { return sum > 1; }, [&] { sum /= 2; });
                                atomic_or(tile[0], subgroup_reduce(bit_cast<u32>(sum)));
+                               print("{} {:.2f}", pair.get(&Pair::count), vec(sum, 1));
+                               assert_(sum < 2, "{}", sum);
                                out[global_id()] = select(sum < 0, cast<u32>(sum), 0);
                              }};
   return state_of(kernel).ir;
@@ -58,6 +60,20 @@ TEST(Verifier, AcceptsATracedKernelAndWhatItIsLoweredTo) {
   for (const bool optimise : {false, true}) {
     EXPECT_EQ(verdict_on(ir::lower(sample(), {.optimise = optimise, .detect_cut_loops = optimise}).kernel), "");
   }
+}
+
+TEST(Verifier, AcceptsWhatCheckedModeAdds) {
+  for (const bool warns : {false, true}) {
+    EXPECT_EQ(verdict_on(ir::lower(sample(), {.checks = {true, warns, true}}).kernel), "");
+  }
+}
+
+TEST(Verifier, RefusesAMessageThatDoesNotMatchItsFormat) {
+  EXPECT_THAT(verdict_after(Op::print, [](Instruction& print) { print.target = 9; }), HasSubstr("names no format"));
+  EXPECT_THAT(verdict_after(Op::assert_, [](Instruction& check) { check.target = 0; }), HasSubstr("does not match"));
+  EXPECT_THAT(verdict_after([](ir::Kernel& kernel) { kernel.formats[0].text = "{"; }), HasSubstr("unmatched"));
+  EXPECT_THAT(verdict_after([](ir::Kernel& kernel) { kernel.formats[0].arguments[0] = element_type_of<Pair>(); }),
+              HasSubstr("malformed message"));
 }
 
 TEST(Verifier, EachOpHasItsOwnName) {

@@ -9,7 +9,8 @@ namespace reprise::cli {
 Figures run_launch(const Device& device);
 Figures run_reduce(const Device& device);
 Figures run_transfer(const Device& device);
-Figures run_pagerank_at(const Device& device, u32 scale, Bounds bounds = Bounds::on);
+Figures run_pagerank_at(const Device& device, u32 scale);
+Figures run_bounds(const Device& device);
 
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{
@@ -22,6 +23,7 @@ std::span<const Benchmark> benchmarks() {
        [](const Device& device) { return run_pagerank_at(device, 22); }, false},
       {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
        [](const Device& device) { return run_pagerank_at(device, 24); }, false},
+      {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
   };
   return kBenchmarks;
 }

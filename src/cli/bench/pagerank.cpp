@@ -1,4 +1,4 @@
-#include "graph/algorithms/pagerank.hpp"
+#include "cli/bench/pagerank.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -7,6 +7,7 @@
 
 #include "cli/bench/benchmark.hpp"
 #include "cli/bench/kronecker.hpp"
+#include "graph/algorithms/pagerank.hpp"
 #include "graph/incoming_arcs.hpp"
 #include "graph/parallel.hpp"
 
@@ -46,9 +47,7 @@ f64 next_change(const graph::Graph& graph, const std::vector<f32>& ranks, f64 da
 
 }  // namespace
 
-// As the peer does, it times 20 iterations from equal ranks, each with its measure of convergence.
-Figures run_pagerank_at(const Device& device, u32 scale, Bounds bounds) {
-  const graph::Graph graph = kronecker(scale);
+PageRankTimes time_pagerank(const Device& device, const graph::Graph& graph, Bounds bounds) {
   const graph::PageRankOptions options{.tolerance = std::numeric_limits<f32>::min(), .max_iterations = kIterations};
 
   const auto start = std::chrono::steady_clock::now();
@@ -62,7 +61,12 @@ Figures run_pagerank_at(const Device& device, u32 scale, Bounds bounds) {
   // Each change is less than the one before, so a device that iterated anything else would be found out.
   const bool is_right = next_change(graph, solver.ranks(), options.damping) <= totals.change + kRounding;
   require_result(is_right && totals.iterations == kIterations, "PageRank");
-  return {{"iteration", run_us / kIterations, "us"}, {"preparation", preparation.count(), "ms"}};
+  return {run_us / kIterations, preparation.count()};
+}
+
+Figures run_pagerank_at(const Device& device, u32 scale) {
+  const PageRankTimes times = time_pagerank(device, kronecker(scale), Bounds::on);
+  return {{"iteration", times.iteration_us, "us"}, {"preparation", times.preparation_ms, "ms"}};
 }
 
 }  // namespace reprise::cli

@@ -173,5 +173,21 @@ TEST(RandomLowering, OptimisingChangesNoAnswerAndNoFault) {
   });
 }
 
+TEST(RandomLowering, OptimisingChangesNoFindingOfCheckedMode) {
+  constexpr ir::Checks kChecks{.enabled = true, .finds_nan = true};
+  u32 findings = 0;
+  for (Recipe recipe; recipe.seed < 200; ++recipe.seed) {
+    RandomKernel random = random_kernel(recipe);
+    // With every operation checked, few kernels would get past their first lines.
+    u64 position = recipe.seed;
+    ir::walk(random.kernel.body, [&](ir::Instruction& instruction) { instruction.wraps = ++position % 23 != 0; });
+    const Outcome plain = interpret(random, {.optimise = false, .checks = kChecks});
+    EXPECT_EQ(difference(random, recipe, plain, interpret(random, {.checks = kChecks})), "") << "seed " << recipe.seed;
+    findings += plain.fault.find(" in kernel ") != std::string::npos ? 1 : 0;
+  }
+  EXPECT_GT(findings, 20U);
+  EXPECT_LT(findings, 180U);
+}
+
 }  // namespace
 }  // namespace reprise::test
