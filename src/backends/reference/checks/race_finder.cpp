@@ -1,6 +1,7 @@
 #include "backends/reference/checks/race_finder.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "ir/op_classes.hpp"
@@ -76,7 +77,7 @@ void RaceFinder::access_cell(const LaneAccess& access, u32 first_byte) {
   const ir::Instruction& instruction = access.instruction;
   const Op op = instruction.op;
   const std::byte* place = access.place + first_byte;
-  const u64 cell = reinterpret_cast<u64>(place) / cell_bytes_;
+  const u64 cell = reinterpret_cast<u64>(place) >> std::countr_zero(cell_bytes_);
   Page& page = pages_[cell / kCellsInPage];
   const u64 position = cell % kCellsInPage;
   const Record own{{&instruction, order_.id_of(access.invocation)}, order_.now()};
