@@ -104,7 +104,7 @@ std::vector<AnyKernel> make_kernels() {
           [&](const Val<u64>& at) { return convert<Wide>(values[at].load()); },
           [&](const Val<Wide>& total) { results[group_id()] = convert<To>(total); });
     };
-    // Every index comes from the size of `values`. Checking each again halves the rate for bytes.
+    // Every index comes from the size of `values`. A check on each would cost more than its load.
     kernels.push_back(
         Kernel<Span<const From>, Span<To>>("reduce", body, {.bounds = Bounds::off, .math = Math::strict}));
   }
