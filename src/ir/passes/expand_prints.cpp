@@ -75,6 +75,7 @@ Prints expand_prints(Kernel& kernel) {
   rewrite(kernel, [&](Builder& builder, Instruction print) {
     if (!is_print(print)) return builder.append(std::move(print));
     std::vector<ValueId> values;
+    values.reserve(print.operands.size());
     for (const ValueId value : print.operands) values.push_back(message_bits(builder, value));
     for (u32 axis = 0; axis < 3 && kernel.formats[print.target].is_finding; ++axis) {
       values.push_back(builder.emit(Op::global_id, kU64, {}, axis));

@@ -180,6 +180,17 @@ TEST_F(Compiler, EveryOperationOnEveryTypeBecomesACubin) {
   }
 }
 
+TEST_F(Compiler, TheChecksAndWarningsOfCheckedModeBecomeACubin) {
+  for (const ScalarType type : {ScalarType::i8, ScalarType::u64, ScalarType::f16}) {
+    for (const bool warns : {false, true}) {
+      Sample sample(type);
+      add_arithmetic(sample);
+      const ir::Lowered lowered = ir::lower(sample.kernel, {.checks = {true, warns, true}});
+      EXPECT_THAT(compile(lowered.kernel, {warns ? Use::replayed : Use::eager}, 90), testing::StartsWith("\177ELF"));
+    }
+  }
+}
+
 TEST_F(Compiler, EveryMathFunctionIsKnownToIt) {
   for (const ScalarType type : {ScalarType::f32, ScalarType::f64}) {
     Sample sample(type);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <map>
 
 #include "conformance/debugging/collected_messages.hpp"
 
@@ -32,11 +33,13 @@ void for_each_integer_type(const Visit& visit) {
 
 /// The warnings, in the order of their invocations, as `3 i8 overflow: 64 + 64`.
 Texts findings_by_invocation(const CollectedMessages& messages) {
-  Texts texts;
+  std::multimap<u64, std::string> sorted;
   for (const std::string& text : messages.after_sync()) {
-    texts.push_back(text.substr(text.rfind(' ') + 1) + text.substr(1, text.find(" in kernel") - 1));
+    const std::string invocation = text.substr(text.rfind(' ') + 1);
+    sorted.emplace(std::stoul(invocation), invocation + text.substr(1, text.find(" in kernel") - 1));
   }
-  std::ranges::stable_sort(texts, {}, [](const std::string& text) { return std::stoul(text); });
+  Texts texts;
+  for (const auto& entry : sorted) texts.push_back(entry.second);
   return texts;
 }
 
