@@ -1,0 +1,35 @@
+# Sourced by the other scripts, from the project's root: installs what is missing, and builds.
+
+build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
+test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
+
+# Without apt it only says what is needed, and leaves it to CMake to name what it cannot find.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. Install your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2; return 1; }
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1 launcher=
+  shift
+  command -v ccache >/dev/null && launcher=ccache
+  # With relative paths in its keys, the cache serves every clone.
+  export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+  cmake --preset "$preset" --log-level=WARNING "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" >&2
+  cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"} >&2
+}

@@ -1,0 +1,66 @@
+"""Runs clang-tidy on each file of a build, except those that passed before and have not changed.
+
+Usage: tidy.py CLANG_TIDY BUILD_FOLDER CACHE_FOLDER
+"""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@functools.cache
+def digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
+    """Each source file with all that it includes, as the build recorded them."""
+    listing = subprocess.run(["ninja", "-C", build, "-t", "deps"], capture_output=True, text=True, check=True).stdout
+    resolve = functools.cache(lambda name: (build / name).resolve())
+    inputs = {}
+    for entry in listing.split("\n\n"):
+        heading, *names = entry.strip().splitlines() or [""]
+        if names and heading.endswith("(VALID)"):
+            paths = [resolve(name.strip()) for name in names]
+            inputs[paths[0]] = paths
+    return inputs
+
+
+def main() -> int:
+    tidy, build, cache = sys.argv[1], Path(sys.argv[2]).resolve(), Path(sys.argv[3])
+    cache.mkdir(parents=True, exist_ok=True)
+    setup = subprocess.run([tidy, "--version"], capture_output=True, check=True).stdout + digest(ROOT / ".clang-tidy")
+    inputs = inputs_by_source(build)
+
+    def passes(entry: dict[str, str]) -> bool:
+        source = Path(entry["file"]).resolve()
+        key = hashlib.sha256(setup + entry["command"].replace(str(ROOT), "").encode())
+        for path in inputs.get(source, []):
+            key.update(digest(path))
+        passed = cache / key.hexdigest()
+        if source in inputs and passed.exists():
+            return True
+        command = [tidy, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option", str(source)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout + result.stderr, flush=True)
+        elif source in inputs:
+            passed.touch()
+        return result.returncode == 0
+
+    entries = json.loads((build / "compile_commands.json").read_text())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = list(pool.map(passes, entries)).count(False)
+    print(f"clang-tidy: {failures} of {len(entries)} files have findings")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
