@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <random>
+#include <span>
 
 namespace reprise::detail {
 namespace {
