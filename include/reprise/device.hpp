@@ -35,7 +35,7 @@ struct DeviceInfo {
   u32 subgroup_size = 0;
   /// Multiprocessors or cores, or an estimate where the driver does not say.
   u32 compute_units = 0;
-  /// Whether `f32` arithmetic may treat subnormal numbers as zero.
+  /// Whether float arithmetic may treat subnormal numbers as zero.
   bool flushes_subnormals = false;
   bool has_f64 = false;
 };

@@ -111,6 +111,10 @@ class Scalar : public AnyScalar {
   Scalar(const T& value) : AnyScalar(value) {}
   template <detail::ConvertsTo<T> U>
   Scalar(const U& value) : Scalar(AnyScalar(value)) {}
+  /// C++ would otherwise drop a float's fraction on the way to `T`.
+  template <detail::Primitive U>
+    requires(!detail::ConvertsTo<U, T>)
+  Scalar(const U& value) = delete;
   template <detail::Integer U>
     requires detail::Integer<T>
   Scalar(const Scalar<U>& value) : Scalar(static_cast<const AnyScalar&>(value)) {}
