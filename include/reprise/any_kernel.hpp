@@ -37,6 +37,10 @@ struct KernelOptions {
 /// A `Kernel` whose arguments are checked at run time.
 class AnyKernel {
  public:
+  // A move copies, so no handle is ever empty.
+  AnyKernel(const AnyKernel&) = default;
+  AnyKernel& operator=(const AnyKernel&) = default;
+
   [[nodiscard]] const std::string& name() const noexcept;
   [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
   [[nodiscard]] const KernelOptions& options() const noexcept;

@@ -95,6 +95,10 @@ struct DeviceList {
 /// A handle to a device.
 class Device {
  public:
+  // A move copies, so no handle is ever empty.
+  Device(const Device&) = default;
+  Device& operator=(const Device&) = default;
+
   /// Opens `cuda`, `cuda:1`, `vulkan`, `reference` and so on. With no name: `REPRISE_DEVICE`, else the best there is.
   /// Equal options give the same device. Throws `invalid_argument` for a name that means nothing, and `unsupported`,
   /// with what to install, for a back end that this machine lacks.

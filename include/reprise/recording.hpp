@@ -16,6 +16,10 @@ class RecordingState;
 /// A `Recording` whose arguments are checked at run time.
 class AnyRecording {
  public:
+  // A move copies, so no handle is ever empty.
+  AnyRecording(const AnyRecording&) = default;
+  AnyRecording& operator=(const AnyRecording&) = default;
+
   [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
   [[nodiscard]] Device device() const;
 

@@ -63,6 +63,10 @@ concept LoopBody = std::is_invocable_v<Body&> || std::is_invocable_v<Body&, Stre
 /// its face also throws at once.
 class Stream {
  public:
+  // A move copies, so no handle is ever empty.
+  Stream(const Stream&) = default;
+  Stream& operator=(const Stream&) = default;
+
   [[nodiscard]] Device device() const;
 
   /// Unwritten memory. Throws `too_large` past the device's largest buffer, and `out_of_memory`.

@@ -35,6 +35,20 @@ Error detail::bad_argument(std::string_view call, std::string argument, std::str
   return {code, std::move(message), std::move(argument), std::move(expected), std::move(received)};
 }
 
+Error detail::current_error(std::string_view call) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::out_of_memory, std::string(call) + ": the host is out of memory"};
+  } catch (const std::exception& other) {
+    return {ErrorCode::invalid_state, std::string(call) + ": an exception was thrown: " + other.what()};
+  } catch (...) {
+    return {ErrorCode::invalid_state, std::string(call) + ": an exception was thrown"};
+  }
+}
+
 Error detail::reworded(const Error& error, std::string message) {
   return {error.code(), std::move(message), error.argument(), error.expected(), error.received()};
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "runtime/recording/recorder.hpp"
@@ -62,7 +63,8 @@ void StreamState::command(std::string_view call, FunctionRef<void(const CallSite
   try {
     recorder = route(call);
     body({call, *device, recorder ? recorder->scope().get() : nullptr}, recorder.get());
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = current_error(call);
     device->scheduler.notice(error);
     device->scheduler.require_usable(call);
     if (recorder) recorder->doom(error);
@@ -98,6 +100,8 @@ void StreamState::sync() {
   require_not_recording("sync");
   const FailurePtr failure = device->scheduler.sync({queue, last_point_}, *log_);
   device->printing.deliver();
+  device->host_pool.unpin_idle();
+  device->write_combined_pool.unpin_idle();
   if (failure) throw failure->report("sync: a command of this stream failed");
   sinks->rethrow();
 }

@@ -22,14 +22,18 @@ TEST(Marks, AgreeWithAMarkForEachByte) {
   std::vector<std::optional<Mark>> bytes(kBytes);
   for (int step = 0; step < 5000; ++step) {
     const ByteRange range = any_range();
-    const Mark mark{random() % 2 == 0 ? failure : nullptr, random() % 2};
+    const Mark mark(random() % 3, {failure});
     const u64 action = random() % 4;
+    const auto toggle = [&](std::optional<Mark>& old) {
+      if (!old || old == mark) old = old ? std::nullopt : std::optional(mark);
+    };
     if (action == 0) marks.set(range, mark);
-    if (action == 1) marks.set_where_clear(range, mark);
-    if (action >= 2) marks.clear_if(range, [&](const Mark& old) { return old.writer == mark.writer; });
+    if (action == 1) marks.clear(range);
+    if (action >= 2) marks.update(range, toggle);
     for (u64 byte = range.begin; byte < range.end; ++byte) {
-      if (action == 0 || (action == 1 && !bytes[byte])) bytes[byte] = mark;
-      if (action >= 2 && bytes[byte] && bytes[byte]->writer == mark.writer) bytes[byte].reset();
+      if (action == 0) bytes[byte] = mark;
+      if (action == 1) bytes[byte].reset();
+      if (action >= 2) toggle(bytes[byte]);
     }
 
     const ByteRange asked = any_range();
@@ -37,7 +41,7 @@ TEST(Marks, AgreeWithAMarkForEachByte) {
     ASSERT_EQ(marks.marked_bytes(asked),
               std::ranges::count_if(seen, [](const auto& byte) { return byte.has_value(); }));
     ASSERT_EQ(marks.within(asked).first_failure({0, kBytes}) != nullptr,
-              std::ranges::any_of(seen, [](const auto& byte) { return byte && byte->failure; }));
+              std::ranges::any_of(seen, [](const auto& byte) { return byte && !byte->empty(); }));
   }
 }
 

@@ -5,11 +5,37 @@
 namespace reprise::detail {
 namespace {
 
+// Past this, the oldest can no longer be repeated away, and only a write that is sure to store the bytes clears them.
+constexpr std::size_t kMaxFailedWrites = 32;
+
+ByteRange covered_by(const Access& write) { return {write.range.begin, write.range.begin + write.covered_bytes}; }
+
+void forget(Mark& mark, Signature writer) {
+  std::erase_if(mark, [&](const FailedWrite& failed) { return failed.writer == writer; });
+}
+
 void apply_success(const Access& write, Marks& marks) {
   if (marks.empty()) return;
-  const bool binds = write.mode == AccessMode::write;
-  marks.clear_if({write.range.begin, write.range.begin + write.covered_bytes}, [](const Mark&) { return true; });
-  marks.clear_if(write.range, [&](const Mark& mark) { return mark.failure ? mark.writer == write.writer : binds; });
+  marks.clear(covered_by(write));
+  marks.update(write.range, [&](std::optional<Mark>& mark) {
+    if (!mark || (mark->empty() && write.mode != AccessMode::write)) return;
+    forget(*mark, write.writer);
+    if (mark->empty()) mark.reset();
+  });
+}
+
+// Where the command might have skipped a byte, repeating it must not also clear an earlier command's failure.
+void apply_failure(const Access& write, const FailurePtr& failure, Marks& marks) {
+  marks.clear(covered_by(write));
+  marks.update(write.range, [&](std::optional<Mark>& mark) {
+    if (mark && write.mode == AccessMode::uncertain_write) return;
+    if (!mark) mark.emplace();
+    forget(*mark, write.writer);
+    mark->push_back({failure, write.writer});
+    if (mark->size() <= kMaxFailedWrites) return;
+    mark->erase(mark->begin());
+    mark->front().writer = 0;
+  });
 }
 
 FailurePtr failure_of_input(const std::string& command, const Access& read, const Marks& marks) {
@@ -53,10 +79,8 @@ void apply_outcome(std::span<const Access> accesses, const FailurePtr& failure, 
     Marks& marks = (*access.contents).*view;
     if (!failure) {
       apply_success(access, marks);
-    } else if (access.mode == AccessMode::write) {
-      marks.set(access.range, {failure, access.writer});
-    } else if (access.mode == AccessMode::uncertain_write) {
-      marks.set_where_clear(access.range, {failure, access.writer});
+    } else if (access.mode != AccessMode::retraction) {
+      apply_failure(access, failure, marks);
     }
   }
 }

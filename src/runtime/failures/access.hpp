@@ -33,7 +33,8 @@ enum class AccessMode : u8 {
   write,
   /// Somewhere in here: a replay that could not work out its slices marks the bytes that had no mark.
   uncertain_write,
-  /// Writes nothing, but on success takes back the marks of an `uncertain_write`, under which nothing had changed.
+  /// Marks nothing. On success it clears its covered bytes, and the marks of an `uncertain_write`, under which nothing
+  /// had changed.
   retraction,
 };
 

@@ -14,7 +14,7 @@ void Marks::scan(ByteRange range, FunctionRef<bool(ByteRange, const Mark&)> visi
 FailurePtr Marks::first_failure(ByteRange range) const {
   FailurePtr found;
   scan(range, [&](ByteRange, const Mark& mark) {
-    found = mark.failure;
+    if (!mark.empty()) found = mark.back().failure;
     return !found;
   });
   return found;
@@ -56,28 +56,39 @@ void Marks::split_at(u64 byte) {
 
 void Marks::set(ByteRange range, const Mark& mark) {
   if (range.empty()) return;
-  clear_if(range, [](const Mark&) { return true; });
+  clear(range);
   runs_.emplace(range.begin, Run{range.end, mark});
 }
 
-void Marks::set_where_clear(ByteRange range, const Mark& mark) {
-  const Marks kept = within(range);
-  set(range, mark);
-  for (const auto& [begin, run] : kept.runs_) set({begin, run.end}, run.mark);
-}
-
-void Marks::clear_if(ByteRange range, FunctionRef<bool(const Mark&)> condition) {
-  // Looking first keeps a write that clears nothing from splitting runs.
-  bool any = false;
-  scan(range, [&](ByteRange, const Mark& mark) {
-    any = condition(mark);
-    return !any;
-  });
-  if (!any) return;
+void Marks::clear(ByteRange range) {
+  if (range.empty()) return;
   split_at(range.begin);
   split_at(range.end);
-  for (auto run = runs_.lower_bound(range.begin); run != runs_.end() && run->first < range.end;) {
-    run = condition(run->second.mark) ? runs_.erase(run) : std::next(run);
+  runs_.erase(runs_.lower_bound(range.begin), runs_.lower_bound(range.end));
+}
+
+void Marks::update(ByteRange range, FunctionRef<void(std::optional<Mark>&)> change) {
+  std::vector<std::pair<ByteRange, std::optional<Mark>>> changed;
+  const auto offer = [&](ByteRange part, const std::optional<Mark>& before) {
+    if (part.empty()) return;
+    std::optional<Mark> after = before;
+    change(after);
+    if (after != before) changed.emplace_back(part, std::move(after));
+  };
+  u64 next = range.begin;
+  scan(range, [&](ByteRange part, const Mark& mark) {
+    offer({next, part.begin}, std::nullopt);
+    offer(part, mark);
+    next = part.end;
+    return true;
+  });
+  offer({next, range.end}, std::nullopt);
+  for (const auto& [part, mark] : changed) {
+    if (mark) {
+      set(part, *mark);
+    } else {
+      clear(part);
+    }
   }
 }
 

@@ -3,6 +3,8 @@
 #include <reprise/detail/function_ref.hpp>
 
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "runtime/failures/failure.hpp"
 
@@ -23,20 +25,22 @@ struct ByteRange {
 /// Identifies a command, so that a repeat of it can be told from any other.
 using Signature = u64;
 
-struct Mark {
-  /// Null for bytes that are only unwritten.
+struct FailedWrite {
   FailurePtr failure;
-  /// Of the command that failed to write them.
   Signature writer = 0;
 
-  friend bool operator==(const Mark&, const Mark&) = default;
+  friend bool operator==(const FailedWrite&, const FailedWrite&) = default;
 };
+
+/// The commands that failed to write some bytes and have not been repeated since, oldest first. With none, the bytes
+/// are only unwritten.
+using Mark = std::vector<FailedWrite>;
 
 /// Which bytes of one allocation were never computed.
 class Marks {
  public:
   [[nodiscard]] bool empty() const { return runs_.empty(); }
-  /// The failure of the lowest byte in `range` that has one.
+  /// The newest failure of the lowest byte in `range` that has one.
   [[nodiscard]] FailurePtr first_failure(ByteRange range) const;
   [[nodiscard]] u64 marked_bytes(ByteRange range) const;
   /// The lowest run of marked bytes within `range`, or an empty range.
@@ -45,9 +49,9 @@ class Marks {
   [[nodiscard]] Marks within(ByteRange range) const;
 
   void set(ByteRange range, const Mark& mark);
-  /// Like `set`, but marks that are there stay.
-  void set_where_clear(ByteRange range, const Mark& mark);
-  void clear_if(ByteRange range, FunctionRef<bool(const Mark&)> condition);
+  void clear(ByteRange range);
+  /// Calls `change` on each run of `range`, marked or not.
+  void update(ByteRange range, FunctionRef<void(std::optional<Mark>&)> change);
 
  private:
   struct Run {

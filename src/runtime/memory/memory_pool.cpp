@@ -20,6 +20,8 @@ constexpr u32 kOwnSegment = 2;
 
 // Before the pool grows, its cache is cut to the peak of live memory, or to this if that is more.
 constexpr u64 kLeastCacheBound = mebibytes(128);
+// Pinning a gigabyte takes about a third of a second, so a loop that reuses one must not lose it at each turn.
+constexpr std::chrono::seconds kPinnedIdleTime{2};
 // How many blocks that another queue is still using are passed over before the pool grows instead.
 constexpr int kMaxBusyFits = 32;
 
@@ -180,6 +182,7 @@ void MemoryPool::release(const Lease& lease) {
     if (previous->first + previous->second.size_bytes == offset_bytes) absorb(previous->first, previous->second);
   }
   add_free(segment, offset_bytes, merged);
+  if (lease.size_bytes_ > kLargestInTier[1]) last_large_release_ = std::chrono::steady_clock::now();
   if (is_caching_ || is_exiting()) return;
   lock.unlock();
   trim_to(0);
@@ -196,6 +199,15 @@ void MemoryPool::trim_to(u64 cached_bytes) {
     reserved_bytes_ -= segment->memory->size_bytes;
     unwanted.splice(unwanted.end(), segments_, segment);
   }
+}
+
+void MemoryPool::unpin_idle() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (reserved_bytes_ - live_bytes_ <= kLeastCacheBound) return;
+    if (std::chrono::steady_clock::now() - last_large_release_ < kPinnedIdleTime) return;
+  }
+  trim_to(kLeastCacheBound);
 }
 
 void MemoryPool::stop_caching() {

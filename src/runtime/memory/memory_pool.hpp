@@ -61,6 +61,8 @@ class MemoryPool {
 
   /// Where the driver has no more, waits for the device and gives back the cache before it throws `out_of_memory`.
   Lease allocate(std::string_view call, u64 size_bytes, QueueIndex queue);
+  /// Cuts a large cache that has gone unused for a while. Pinned memory is taken from all that the host can page.
+  void unpin_idle();
   /// From now on, keeps nothing that the device is done with.
   void stop_caching();
   [[nodiscard]] Stats stats() const;
@@ -114,6 +116,8 @@ class MemoryPool {
   u64 live_bytes_ = 0;
   u64 peak_bytes_ = 0;
   bool is_caching_ = true;
+
+  std::chrono::steady_clock::time_point last_large_release_;
 };
 
 }  // namespace reprise::detail

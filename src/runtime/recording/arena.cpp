@@ -103,7 +103,13 @@ u64 misfit(const Tape& tape, Node compartment_bytes, Node wanted_bytes) {
   return has > wants ? has - wants : kUnknown + (wants - has);
 }
 
-std::size_t choose(const std::vector<Compartment>& compartments, const Life& life, Node size_bytes, const Tape& tape) {
+struct Choice {
+  std::size_t compartment;
+  bool passes_over_an_idle_one;
+};
+
+Choice choose(const std::vector<Compartment>& compartments, const Life& life, Node size_bytes, const Tape& tape,
+              Packing packing) {
   std::size_t best = compartments.size();
   std::pair<bool, u64> best_cost{true, std::numeric_limits<u64>::max()};
   std::size_t idle = 0;
@@ -111,19 +117,20 @@ std::size_t choose(const std::vector<Compartment>& compartments, const Life& lif
     const Compartment& compartment = compartments[index];
     if (compartment.occupant.last >= life.first) continue;
     ++idle;
-    const bool delays = compartment.occupant.last_depth >= life.first_depth;
+    const bool delays = packing == Packing::loose && compartment.occupant.last_depth >= life.first_depth;
     const std::pair cost{delays, delays ? compartment.occupant.last : misfit(tape, compartment.size_bytes, size_bytes)};
     if (cost < best_cost) {
       best_cost = cost;
       best = index;
     }
   }
-  return best_cost.first && idle < kMaxIdleCompartments ? compartments.size() : best;
+  if (best_cost.first && idle < kMaxIdleCompartments) return {compartments.size(), idle > 0};
+  return {best, false};
 }
 
 }  // namespace
 
-Arena plan_arena(const Steps& steps, Tape& tape) {
+Arena plan_arena(const Steps& steps, Tape& tape, Packing packing) {
   const std::vector<Life> lives = LifeFinder(steps).find();
   std::vector<u32> order(lives.size());
   std::iota(order.begin(), order.end(), 0);
@@ -136,7 +143,8 @@ Arena plan_arena(const Steps& steps, Tape& tape) {
   for (const u32 index : order) {
     if (!lives[index].is_used()) continue;
     const Node size_bytes = steps.temporaries[index].size_bytes;
-    const std::size_t chosen = choose(compartments, lives[index], size_bytes, tape);
+    const auto [chosen, adds_slack] = choose(compartments, lives[index], size_bytes, tape, packing);
+    arena.has_slack |= adds_slack;
     compartments.resize(std::max(compartments.size(), chosen + 1));
     sizes_held.resize(compartments.size());
     if (std::ranges::find(sizes_held[chosen], size_bytes) == sizes_held[chosen].end()) {

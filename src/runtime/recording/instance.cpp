@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/numbers.hpp"
 #include "runtime/recording/loop_control.hpp"
 
 namespace reprise::detail {
@@ -35,10 +36,11 @@ bool shares_an_allocation(const Instance::Roots& roots) {
 }  // namespace
 
 Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-                   Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed)
+                   Aliasing aliasing, Packing packing, std::vector<std::shared_ptr<Storage>>& fixed)
     : Work("replay"), tape_(parameters), signature_(signature_of(commands)) {
   Steps steps(commands, tape_);
-  const Arena arena = plan_arena(steps, tape_);
+  const Arena arena = plan_arena(steps, tape_, packing);
+  has_slack_ = arena.has_slack;
   has_arena_ = !steps.temporaries.empty();
   arena_bytes_ = arena.size_bytes;
   plan_ = build_plan(device, steps, arena, tape_, aliasing);
@@ -69,6 +71,7 @@ void Instance::summarise(const Steps& steps, std::span<const Parameter> paramete
   }
   sliced_outputs_.assign(sliced.begin(), sliced.end());
   separations_ = steps.separations;
+  uncertain_reads_ = steps.uncertain_reads;
 }
 
 Error Instance::explain(const FaultReport& report) const {
@@ -109,14 +112,23 @@ std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& 
     range.end = std::min(range.end, bound.range.end);
     if (range.empty()) continue;
     const u64 covered_bytes = values.has(use.covered_bytes) ? values[use.covered_bytes] : range.size();
-    accesses.push_back({bound.storage->contents, range, use.mode, std::min(covered_bytes, range.size()), signature_});
+    accesses.push_back(
+        {bound.storage->contents, range, use.mode, std::min(covered_bytes, range.size()), mix(signature_, use.writer)});
   }
   return accesses;
 }
 
-bool Instance::writes_parameter(u32 index) const {
+std::optional<Error> Instance::unwritten_read(const Tape::Values& values) const {
+  for (const auto& [read, command] : uncertain_reads_) {
+    if (values[read.reads] == 0 || values[read.is_written] != 0) continue;
+    return Error(ErrorCode::not_computed, command + " was to read a temporary that nothing writes in this replay");
+  }
+  return std::nullopt;
+}
+
+bool Instance::writes_parameter(const Tape::Values& values, u32 index) const {
   return std::ranges::any_of(footprint_, [&](const RegionUse& use) {
-    return is_write(use.mode) && use.region.root == Root{Root::Kind::parameter, index};
+    return is_write(use.mode) && values[use.is_active] != 0 && use.region.root == Root{Root::Kind::parameter, index};
   });
 }
 

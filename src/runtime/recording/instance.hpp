@@ -19,7 +19,7 @@ class Instance final : public Work {
 
   /// Sets `fixed` to the buffers that `Roots::fixed` must be.
   Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-           Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed);
+           Aliasing aliasing, Packing packing, std::vector<std::shared_ptr<Storage>>& fixed);
 
   [[nodiscard]] const Tape& tape() const { return tape_; }
   [[nodiscard]] bool can_fault() const override { return plan_.can_fault; }
@@ -31,13 +31,16 @@ class Instance final : public Work {
   /// What a replay does to its arguments and fixed buffers, in order. `will_run` is false if values may be missing.
   [[nodiscard]] std::vector<Access> accesses(const Tape::Values& values, const Roots& roots, bool will_run) const;
   /// Whether the replay writes a parameter at all.
-  [[nodiscard]] bool writes_parameter(u32 index) const;
+  [[nodiscard]] bool writes_parameter(const Tape::Values& values, u32 index) const;
+  /// The error for a temporary that this replay would read and not have written.
+  [[nodiscard]] std::optional<Error> unwritten_read(const Tape::Values& values) const;
   /// Whether bytes that the replay writes through one root are used through another.
   [[nodiscard]] bool has_aliases(const Tape::Values& values, const Roots& roots) const;
   /// Throws if buffers overlap where a copy or a swap forbids it.
   void check_separations(const Tape::Values& values, const Roots& roots) const;
 
   [[nodiscard]] bool has_arena() const { return has_arena_; }
+  [[nodiscard]] bool has_slack() const { return has_slack_; }
   [[nodiscard]] u64 arena_bytes(const Tape::Values& values) const { return values[arena_bytes_]; }
   void enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
                const FaultSlot& fault_slot, const MessageSlot& messages) const;
@@ -52,7 +55,9 @@ class Instance final : public Work {
   /// Roots written through slices whose bounds a replay works out, and could fail to.
   std::vector<Root> sliced_outputs_;
   std::vector<RegionSeparation> separations_;
+  std::map<UncertainRead, std::string> uncertain_reads_;
   bool has_arena_ = false;
+  bool has_slack_ = false;
   Node arena_bytes_;
   BuiltPlan plan_;
   std::unique_ptr<Executable> executable_;

@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "base/errors.hpp"
 #include "runtime/recording/loop_control.hpp"
 #include "runtime/recording/recorder.hpp"
 #include "runtime/recording/recording_state.hpp"
@@ -42,7 +43,7 @@ void add_copy_back(const CallSite& site, DeviceState& device, const AnyBuffer& f
   loop.copies_back.push_back({check_launch(site, device.builtins.copy(first.type()), threads(odd, count), arguments)});
 }
 
-void record_loop(const LoopRequest& request, DeviceState& device, Recorder& recorder, FunctionRef<void()> body) {
+LoopCommand check_loop(const LoopRequest& request, DeviceState& device, Recorder& recorder) {
   const CallSite site{request.call, device, recorder.scope().get()};
   const char* name = request.flag != nullptr ? "max_turns" : "count";
   LoopCommand loop{.max_turns = fits_u32(site, name, check_count(site, name, request.max_turns), "turns are u32"),
@@ -57,15 +58,21 @@ void record_loop(const LoopRequest& request, DeviceState& device, Recorder& reco
   for (std::size_t index = 0; index < loop.swapped.size(); index += 2) {
     add_copy_back(site, device, loop.swapped[index], loop.swapped.at(index + 1), loop);
   }
+  return loop;
+}
+
+// The body comes first, so that a loop that is refused knows what it would have written.
+void record_loop(const LoopRequest& request, DeviceState& device, Recorder& recorder, FunctionRef<void()> body) {
+  std::vector<Command> commands = recorder.collect(body);
+  std::optional<LoopCommand> loop;
   try {
-    loop.body = recorder.collect(body);
-  } catch (const Error&) {
-    throw;
+    loop = check_loop(request, device, recorder);
   } catch (...) {
-    recorder.doom({ErrorCode::invalid_state, std::string(request.call) + ": the loop's body threw an exception"});
+    for (Command& command : commands) recorder.add(std::move(command));
     throw;
   }
-  recorder.add({std::move(loop)});
+  loop->body = std::move(commands);
+  recorder.add({std::move(*loop)});
 }
 
 void run_loop(const LoopRequest& request, Stream& stream, const CallSite& site, FunctionRef<void()> body) {
@@ -85,12 +92,9 @@ void run_loop(const LoopRequest& request, Stream& stream, const CallSite& site, 
       return;
     }
     recording->replay(state, site, {});
-  } catch (const Error& error) {
-    state.fail(site.call, recording ? recording->outputs_of_refused({}) : recorder->outputs(), error, true);
-    throw;
   } catch (...) {
-    state.fail(site.call, recorder->outputs(),
-               {ErrorCode::invalid_state, std::string(site.call) + ": the loop's body threw an exception"}, true);
+    state.fail(site.call, recording ? recording->outputs_of_refused({}) : recorder->outputs(), current_error(site.call),
+               true);
     throw;
   }
 }

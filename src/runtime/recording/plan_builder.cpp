@@ -205,7 +205,10 @@ class PlanBuilder {
     const Root root = region.root;
     if (loop != nullptr) {
       const Slot outside = address_of(region, loop->outer);
-      if (!loop->roots.contains(root)) return outside;
+      const auto moves_with = [&](Root swapped) {
+        return aliasing_ == Aliasing::possible ? may_alias(swapped, root) : swapped == root;
+      };
+      if (std::ranges::none_of(loop->roots, moves_with)) return outside;
       const auto [entry, is_new] = loop->addresses.try_emplace({root, region.offset_bytes});
       if (is_new) entry->second = {fresh_constant(0), outside};
       return entry->second.first;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "runtime/recording/inlining.hpp"
 #include "runtime/recording/recorder.hpp"
@@ -37,6 +38,9 @@ struct RecordingState::Binding {
 
 namespace {
 
+// Commands on temporaries this large fill a device by themselves, and gain nothing from running side by side.
+constexpr u64 kLargestLooseArenaBytes = mebibytes(16);
+
 std::string callee() { return "the recording"; }
 
 }  // namespace
@@ -46,18 +50,20 @@ RecordingState::RecordingState(std::shared_ptr<DeviceState> owner, std::vector<P
     : device(std::move(owner)),
       parameters(std::move(declared)),
       commands_(std::move(recorded)),
-      instance_(make_instance(Aliasing::none, fixed_)) {}
+      instance_(make_instance(Aliasing::none, Packing::loose, fixed_)) {}
 
-std::shared_ptr<const Instance> RecordingState::make_instance(Aliasing aliasing,
+std::shared_ptr<const Instance> RecordingState::make_instance(Aliasing aliasing, Packing packing,
                                                               std::vector<std::shared_ptr<Storage>>& fixed) const {
-  return share_while_drivers_live(std::make_unique<const Instance>(*device, parameters, commands_, aliasing, fixed));
+  return share_while_drivers_live(
+      std::make_unique<const Instance>(*device, parameters, commands_, aliasing, packing, fixed));
 }
 
-std::shared_ptr<const Instance> RecordingState::instance_for_aliases() {
+std::shared_ptr<const Instance> RecordingState::instance_for(Aliasing aliasing, Packing packing) {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Storage>> same_fixed;
-  if (!aliased_instance_) aliased_instance_ = make_instance(Aliasing::possible, same_fixed);
-  return aliased_instance_;
+  std::shared_ptr<const Instance>& instance = other_instances_[{aliasing, packing}];
+  if (!instance) instance = make_instance(aliasing, packing, same_fixed);
+  return instance;
 }
 
 std::vector<Argument> RecordingState::check_arguments(const CallSite& site, std::span<const Argument> arguments) const {
@@ -125,14 +131,22 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
   instance->check_separations(values, binding.roots);
   std::vector<Access> accesses = instance->accesses(values, binding.roots, true);
   for (u32 index = 0; index < checked.size(); ++index) {
-    if (!Handles::is_overwritten(checked[index]) || !instance->writes_parameter(index)) continue;
+    if (!Handles::is_overwritten(checked[index]) || !instance->writes_parameter(values, index)) continue;
     const Instance::Bound& promised = binding.roots.parameters[index];
     accesses.push_back(whole_write(*promised.storage, promised.range));
-    accesses.back().writer = signature_of(commands_);
+    // It adds to what success clears, and leaves the marks of a failure as they are.
+    accesses.back().mode = AccessMode::retraction;
   }
-  if (instance->has_aliases(values, binding.roots)) {
+  if (const std::optional<Error> error = instance->unwritten_read(values)) {
+    stream.fail(site.call, std::move(accesses), *error, false);
+    return;
+  }
+  const bool has_aliases = instance->has_aliases(values, binding.roots);
+  const bool is_large = instance->has_slack() && instance->arena_bytes(values) > kLargestLooseArenaBytes;
+  if (has_aliases || is_large) {
     try {
-      instance = instance_for_aliases();
+      instance =
+          instance_for(has_aliases ? Aliasing::possible : Aliasing::none, is_large ? Packing::tight : Packing::loose);
     } catch (const Error& error) {
       stream.fail(site.call, std::move(accesses), error, false);
       return;

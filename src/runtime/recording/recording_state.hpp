@@ -32,15 +32,17 @@ class RecordingState {
 
   [[nodiscard]] std::vector<Argument> check_arguments(const CallSite& site, std::span<const Argument> arguments) const;
   [[nodiscard]] Binding bind_what_is_valid(std::span<const Argument> arguments) const;
-  std::shared_ptr<const Instance> make_instance(Aliasing aliasing, std::vector<std::shared_ptr<Storage>>& fixed) const;
-  std::shared_ptr<const Instance> instance_for_aliases();
+  std::shared_ptr<const Instance> make_instance(Aliasing aliasing, Packing packing,
+                                                std::vector<std::shared_ptr<Storage>>& fixed) const;
+  std::shared_ptr<const Instance> instance_for(Aliasing aliasing, Packing packing);
 
   const std::vector<Command> commands_;
   std::vector<std::shared_ptr<Storage>> fixed_;
   const std::shared_ptr<const Instance> instance_;
 
   std::mutex mutex_;
-  std::shared_ptr<const Instance> aliased_instance_;
+  // Made by the first replay that `instance_` does not suit.
+  std::map<std::pair<Aliasing, Packing>, std::shared_ptr<const Instance>> other_instances_;
 };
 
 }  // namespace reprise::detail

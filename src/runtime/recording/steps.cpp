@@ -30,15 +30,34 @@ Region Steps::region_of(const AnyBuffer& buffer) {
 RegionUse Steps::use(const std::string& command, const AnyBuffer& buffer, AccessMode mode, Node covered,
                      Node is_active) {
   const Region region = region_of(buffer);
+  const Node covered_bytes = tape_.binary(ScalarOp::multiply, covered, tape_.constant(buffer.type().size_bytes));
+  const RegionUse made{region, mode, covered_bytes, is_active};
   if (region.root.kind == Root::Kind::temporary) {
-    const bool reads_something = mode == AccessMode::read_only && region.size_bytes != Node{} && is_active != Node{};
-    if (reads_something && !is_written_[region.root.index]) {
-      throw Error(ErrorCode::not_computed, command + " reads a temporary that no command before it writes");
-    }
-    if (is_write(mode)) is_written_[region.root.index] = true;
+    if (mode == AccessMode::read_only) check_written(command, made);
+    if (is_write(mode)) writes_[region.root.index].emplace(region, is_active);
   }
-  const Node element_bytes = tape_.constant(buffer.type().size_bytes);
-  return {region, mode, tape_.binary(ScalarOp::multiply, covered, element_bytes), is_active};
+  return made;
+}
+
+// The arena holds what earlier replays left there, so a temporary that nothing wrote would pass for a result.
+void Steps::check_written(const std::string& command, const RegionUse& read) {
+  const auto begin = [](const Region& region) { return region.offset_bytes; };
+  const auto end = [&](const Region& region) { return tape_.binary(ScalarOp::add, begin(region), region.size_bytes); };
+  const auto& writes = writes_[read.region.root.index];
+  if (writes.contains({read.region, read.is_active}) || writes.contains({read.region, tape_.constant(1)})) return;
+  Node is_written;
+  for (const auto& [written, is_active] : writes) {
+    const Node from = tape_.binary(ScalarOp::max, begin(written), begin(read.region));
+    const Node to = tape_.binary(ScalarOp::min, end(written), end(read.region));
+    const Node common_bytes = tape_.binary(ScalarOp::subtract, tape_.binary(ScalarOp::max, from, to), from);
+    is_written = tape_.binary(ScalarOp::max, is_written, tape_.binary(ScalarOp::min, common_bytes, is_active));
+  }
+  const Node reads = tape_.binary(ScalarOp::min, read.region.size_bytes, read.is_active);
+  if (reads == Node{} || (is_written.is_constant && is_written != Node{})) return;
+  if (is_written == Node{}) {
+    throw Error(ErrorCode::not_computed, command + " reads a temporary that no command before it writes");
+  }
+  uncertain_reads.try_emplace({reads, is_written}, command);
 }
 
 void Steps::resolve(std::span<const Command> commands, const Context& context, std::vector<Step>& steps) {
@@ -54,7 +73,7 @@ void Steps::resolve(std::span<const Command> commands, const Context& context, s
     } else if (const AnyBuffer& buffer = std::get<AllocCommand>(command.value).buffer; !storage_of(buffer).is_real()) {
       roots_[&storage_of(buffer)] = {Root::Kind::temporary, static_cast<u32>(temporaries.size())};
       temporaries.push_back({region_of(buffer).size_bytes, context.loop});
-      is_written_.push_back(false);
+      writes_.emplace_back();
     }
   }
 }
@@ -67,6 +86,7 @@ Step Steps::resolve_launch(const LaunchCommand& launch, const Context& context) 
   for_each_use(launch, [&](const AnyBuffer& buffer, AccessMode mode, const Scalar<u64>& covered) {
     const bool covers = context.is_certain && is_write(mode);
     step.uses.push_back(use(name, buffer, mode, covers ? tape_.intern(min(covered, buffer.extent())) : Node{}, runs));
+    if (is_write(mode)) step.uses.back().writer = Handles::state(launch.kernel)->hash.low;
   });
   return step;
 }
@@ -82,7 +102,7 @@ Step Steps::resolve_loop(const LoopCommand& loop, const Context& context, const 
   for (const Step& inner : step.body) step.uses.insert(step.uses.end(), inner.uses.begin(), inner.uses.end());
   separate_swapped(loop, step);
   // From the second turn on, each of a pair is read and written as the body reads and writes the other.
-  for (const AccessMode mode : {AccessMode::read, AccessMode::write}) {
+  for (const AccessMode mode : {AccessMode::write, AccessMode::read}) {
     for (const AnyBuffer& buffer : loop.swapped) step.uses.push_back(use(name, buffer, mode, {}, inside.is_active));
   }
   return step;
@@ -96,7 +116,7 @@ void Steps::separate_swapped(const LoopCommand& loop, const Step& step) {
     for (const Region& other : apart) separations.push_back({Separation::swapped, other, swapped});
     apart.push_back(swapped);
     for (const RegionUse& inner : step.uses) {
-      if (inner.region.root != swapped.root || inner.region == swapped) continue;
+      if (inner.region == swapped || !may_alias(inner.region.root, swapped.root)) continue;
       separations.push_back({Separation::swapped_part, inner.region, swapped});
     }
   }

@@ -2,6 +2,7 @@
 
 // A recording's commands with each buffer resolved to a region, which is what planning works on.
 
+#include <set>
 #include <unordered_map>
 
 #include "runtime/memory/storage.hpp"
@@ -19,6 +20,11 @@ struct Root {
   friend auto operator<=>(const Root&, const Root&) = default;
 };
 
+/// Whether some replay could give the two the same bytes.
+constexpr bool may_alias(Root first, Root second) {
+  return first == second || (first.kind != Root::Kind::temporary && second.kind != Root::Kind::temporary);
+}
+
 struct Region {
   Root root;
   Node offset_bytes;
@@ -34,6 +40,8 @@ struct RegionUse {
   Node covered_bytes = {};
   /// Zero in a replay in which the command does not run.
   Node is_active = {};
+  /// For a write: its kernel, so that one launch of a replay does not pass for a repeat of another.
+  Signature writer = 0;
 
   friend auto operator<=>(const RegionUse&, const RegionUse&) = default;
 };
@@ -44,6 +52,15 @@ struct RegionSeparation {
   Region second;
 
   friend auto operator<=>(const RegionSeparation&, const RegionSeparation&) = default;
+};
+
+/// A read of a temporary that is written only in some replays.
+struct UncertainRead {
+  /// Each is zero or not.
+  Node reads;
+  Node is_written;
+
+  friend auto operator<=>(const UncertainRead&, const UncertainRead&) = default;
 };
 
 struct Step {
@@ -73,6 +90,8 @@ class Steps {
   std::vector<std::shared_ptr<Storage>> fixed;
   std::vector<Temporary> temporaries;
   std::vector<RegionSeparation> separations;
+  /// With the command that reads.
+  std::map<UncertainRead, std::string> uncertain_reads;
 
  private:
   struct Context {
@@ -88,9 +107,12 @@ class Steps {
   void separate_swapped(const LoopCommand& loop, const Step& step);
   RegionUse use(const std::string& command, const AnyBuffer& buffer, AccessMode mode, Node covered, Node is_active);
 
+  void check_written(const std::string& command, const RegionUse& read);
+
   Tape& tape_;
   std::unordered_map<const Storage*, Root> roots_;
-  std::vector<bool> is_written_;
+  // For each temporary, the regions written so far and whether their commands run.
+  std::vector<std::set<std::pair<Region, Node>>> writes_;
 };
 
 }  // namespace reprise::detail

@@ -15,6 +15,8 @@ namespace detail {
 namespace {
 
 constexpr u64 kFillPatternBytes = kibibytes(16);
+// A view counts as at most this against its stream's writes in flight, so a commit never waits for its own copy.
+constexpr u64 kMostPacedBytes = mebibytes(8);
 
 /// What the parts of one view share.
 class Upload {
@@ -80,10 +82,13 @@ class Upload {
             refuse_host_write(*stream_, *recorder, site.call, runs);
             return;
           }
+          Moment last;
           for (const Access& run : runs) {
-            issue_upload(*stream_, storage_of(buffer_), run.range, memory_, run.range.begin - range_of(buffer_).begin);
+            last = issue_upload(*stream_, storage_of(buffer_), run.range, memory_,
+                                run.range.begin - range_of(buffer_).begin);
           }
           stream_->device->scheduler.flush(stream_->queue);
+          stream_->pace_upload(site.call, last, std::min(memory_->size_bytes(), kMostPacedBytes));
         },
         [&] { return runs; });
   }

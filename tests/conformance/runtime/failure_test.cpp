@@ -135,6 +135,51 @@ TEST_P(Failures, RepeatingTheFailedLaunchClearsItsMark) {
   EXPECT_THAT(stream().read(out), ElementsAre(7, 8));
 }
 
+TEST_P(Failures, RepeatingAFailedScatterLeavesTheFailureBeforeIt) {
+  const Out out = stream().upload(counting(2));
+  stream().launch(uncompilable, threads(2), out.slice(0, 2), out);
+  fault_into(stream(), out);
+  stream().launch(poke, threads(1), out, 0, 7);
+  EXPECT_TRUE(is_marked(stream(), out.slice(1, 1), ErrorCode::compile_failed));
+}
+
+TEST_P(Failures, AScatterInAReplayDoesNotClearStateThatTheReplayUpdatesInPlace) {
+  const auto step = record(device(), [](Stream& s, Out state, Scalar<u32> index) {
+    s.launch(poke, threads(1), state, index, 7);
+    s.launch(increment, threads(state.extent()), state);
+  });
+  const Out state = stream().upload(counting(2));
+  for (const u32 index : {2U, 0U, 0U}) stream().replay(step, state, index);
+  EXPECT_TRUE(is_marked(stream(), state, kFault));
+}
+
+TEST_P(Failures, ATemporaryThatOneReplayLeavesUnwrittenIsNoResult) {
+  const auto step = record(device(), [](Stream& s, Out out, Scalar<u32> count, Scalar<u32> place) {
+    const Out scratch = s.alloc<u32>(2);
+    s.launch(poke, threads(count), scratch.slice(place, 1), 0, 7);
+    s.copy(scratch.slice(0, 1), out);
+  });
+  const Out out = stream().alloc<u32>(1);
+  for (const auto& [count, place] : {std::pair(0U, 0U), std::pair(1U, 1U)}) {
+    stream().replay(step, out, 1, 0);
+    EXPECT_EQ(stream().read_value(out), 7);
+    stream().replay(step, out, count, place);
+    EXPECT_TRUE(is_marked(stream(), out, ErrorCode::not_computed, {"temporary"}));
+  }
+}
+
+TEST_P(Failures, OverwriteClearsThroughAReplayOnlyIfItWrites) {
+  const auto step =
+      record(device(), [](Stream& s, In in, Out out) { s.launch(reverse, threads(in.extent()), in, out); });
+  const Out in = stream().upload(counting(2));
+  const Out out = stream().alloc<u32>(2);
+  fault_into(stream(), out);
+  stream().replay(step, in.slice(0, 0), overwrite(out));
+  EXPECT_TRUE(is_marked(stream(), out, kFault));
+  stream().replay(step, in, overwrite(out));
+  EXPECT_THAT(stream().read(out), ElementsAre(1, 0));
+}
+
 TEST_P(Failures, AReplayIsOneCommand) {
   const auto step = record(device(), [](Stream& s, In in, Out first, Out second, Scalar<u32> index) {
     const Out between = s.alloc<u32>(in.extent());

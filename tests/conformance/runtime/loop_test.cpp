@@ -161,7 +161,37 @@ TEST_P(Loops, ABodyThatThrowsRunsNothingAndMarksWhatItWouldHaveWritten) {
     throw std::runtime_error("from the body");
   };
   EXPECT_THROW(stream().repeat(2, body), std::runtime_error);
-  EXPECT_TRUE(is_marked(stream(), x, ErrorCode::invalid_state, {"body threw"}));
+  EXPECT_TRUE(is_marked(stream(), x, ErrorCode::invalid_state, {"from the body"}));
+  stream().fill(x, 0);
+  EXPECT_THROW(stream().repeat(-1, [&] { stream().launch(increment, threads(1), x); }), Error);
+  EXPECT_TRUE(is_marked(stream(), x, ErrorCode::invalid_argument, {"-1"}));
+}
+
+TEST_P(Loops, AnArgumentThatAliasesASwappedBufferIsSwappedWithIt) {
+  const auto step = record(device(), [](Stream& s, Out a, Buffer<const u32> other) {
+    const Out b = s.alloc<u32>(a.extent());
+    s.repeat(3, swapping(a, b), [&] { s.launch(sum, threads(a.extent()), a, other, b); });
+  });
+  const Out x = stream().upload({1U});
+  stream().replay(step, x, x);
+  EXPECT_EQ(stream().read_value(x), 8);
+}
+
+TEST_P(Loops, AGoodReplayClearsTheScratchBufferThatAFailedOneMarked) {
+  const auto step = record(device(), [](Stream& s, Out flag, Out a, Out b) {
+    s.repeat_while(flag, 3, swapping(a, b), [&] {
+      s.launch(add, threads(1), a, b, 1);
+      s.launch(decrement, threads(1), flag);
+    });
+  });
+  const Out a = stream().upload({0U});
+  const Out b = stream().alloc<u32>(1);
+  stream().replay(step, stream().upload({9U}), a, b);
+  stream().replay(step, stream().upload({3U}), a, b);
+  EXPECT_TRUE(is_marked(stream(), a, ErrorCode::not_converged));
+  stream().fill(a, 0);
+  stream().replay(step, stream().upload({3U}), a, b);
+  EXPECT_EQ(stream().read_value(a), 3);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "conformance/runtime/sample_kernels.hpp"
 #include "conformance/runtime/watched_device.hpp"
@@ -22,8 +23,9 @@ struct Cell {
   State state = State::unwritten;
   /// Unknown where a kernel bound the element and skipped it.
   std::optional<u32> value = {};
-  /// The range of the `poke` that marked it, since a repeat of that launch clears the mark.
-  std::optional<std::pair<u32, u32>> failed_poke = {};
+  /// The ranges of the failed `poke`s, which a repeat takes back, and whether another failure lies under them.
+  std::set<std::pair<u32, u32>> failed_pokes = {};
+  bool has_other_failure = false;
 };
 using Cells = std::vector<Cell>;
 
@@ -40,7 +42,7 @@ struct Piece {
   }
   [[nodiscard]] bool has_failed() const { return count(Cell::State::failed) > 0; }
   [[nodiscard]] bool is_usable_input() const { return !has_failed() && count(Cell::State::unwritten) < size(); }
-  void fail() const { std::ranges::fill(cells(), Cell{Cell::State::failed}); }
+  void fail() const { std::ranges::fill(cells(), Cell{.state = Cell::State::failed, .has_other_failure = true}); }
 };
 
 struct Addition {
@@ -214,11 +216,16 @@ class Sequence {
     const u32 index = one_in(3) ? out.size() : below(out.size());
     const std::pair range(out.first, out.size());
     if (is_refused([&] { any_stream().launch(poke, threads(1), out.buffer, index, 7); }) || index == out.size()) {
-      std::ranges::fill(out.cells(), Cell{Cell::State::failed, std::nullopt, range});
+      for (Cell& cell : out.cells()) {
+        cell.state = Cell::State::failed;
+        cell.failed_pokes.insert(range);
+      }
       return;
     }
     for (Cell& cell : out.cells()) {
-      if (cell.state == Cell::State::unwritten || cell.failed_poke == range) cell = {Cell::State::computed};
+      cell.failed_pokes.erase(range);
+      const bool is_clear = cell.failed_pokes.empty() && !cell.has_other_failure;
+      if (is_clear && cell.state != Cell::State::computed) cell = {Cell::State::computed};
     }
     if (out.cells()[index].state == Cell::State::computed) out.cells()[index].value = 7;
   }
@@ -238,7 +245,7 @@ class Sequence {
     if (one_in(2)) {
       // No other step launches this kernel, so it is never in the cache.
       bench_.watched->fails_compiles = true;
-      any_stream().launch(reverse, threads(addition.in.size()), addition.in.buffer, addition.out.buffer);
+      any_stream().launch(guarded_increment, threads(addition.in.size()), addition.in.buffer, addition.out.buffer);
       bench_.watched->fails_compiles = false;
     } else {
       bench_.watched->fails_allocations = true;

@@ -258,6 +258,22 @@ TEST_P(Recordings, AReplayCostsTheSameWordsHoweverManyCommandsAndNeverWaitsOrCom
   EXPECT_THAT(s.read(out), Each(1499 * 1500 / 2));
 }
 
+TEST_P(Recordings, LargeTemporariesOfIndependentCommandsShareMemoryToo) {
+  const WatchedDevice watched(GetParam());
+  const auto step = record(watched.device, [](Stream& s, Out out, Scalar<u64> count) {
+    for (u32 pass = 0; pass < 6; ++pass) {
+      const Out scratch = s.alloc<u32>(count).slice(0, 1);
+      s.fill(scratch, pass);
+      s.copy(scratch, out.slice(pass, 1));
+    }
+  });
+  const Stream s = watched.device.new_stream();
+  const Out out = s.alloc<u32>(6);
+  s.replay(step, out, 1U << 20U);
+  EXPECT_EQ(s.read(out), counting(6));
+  EXPECT_EQ(watched.device.memory_stats().peak_bytes, (sizeof(u32) << 20U) + 256);
+}
+
 TEST_P(Recordings, IndependentCommandsFollowOnlyWhatTheyNeed) {
   const WatchedDevice watched(GetParam());
   const auto step = record(watched.device, [](Stream& s, In x, Out out) {

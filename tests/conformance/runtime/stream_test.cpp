@@ -142,6 +142,16 @@ TEST_P(Streams, MemoryThatIsDroppedInUseIsNotOverwrittenByAnotherStream) {
   EXPECT_THAT(stream().read(out), Each(2));
 }
 
+TEST_P(Streams, AHandleThatWasMovedFromStillWorks) {
+  const Buffer<u32> x = stream().upload({0U});
+  auto first = std::tuple(device(), stream(), increment, record(device(), [&](Stream& s) { s.fill(x, 4); }));
+  const auto second = std::move(first);
+  const auto& [moved_device, moved_stream, kernel, recording] = first;  // NOLINT(bugprone-use-after-move)
+  moved_stream.replay(recording);
+  moved_stream.launch(kernel, threads(1), x);
+  EXPECT_EQ(moved_device.stream().read_value(x), 5);
+}
+
 TEST_P(Streams, ThreadsShareHandles) {
   const Buffer<u32> total = stream().upload({0U});
   std::vector<std::thread> workers;
