@@ -51,12 +51,15 @@ Context::Scope::Scope(const Context& context) noexcept : driver_(context.driver)
   ContextHandle current = nullptr;
   driver_.context_current(&current);
   // If this fails, so does the call that the scope is for, which reports it.
-  was_pushed_ = current != context.handle_ && driver_.context_push(context.handle_) == Result::success;
+  const bool is_pushed = current != context.handle_ && driver_.context_push(context.handle_) == Result::success;
+  // A thread with no context keeps the first card's, which the CUDA runtime would give it too. That spares every
+  // later launch two driver calls.
+  must_pop_ = is_pushed && (current != nullptr || context.device_ != 0);
 }
 
 Context::Scope::~Scope() {
   ContextHandle ours = nullptr;
-  if (was_pushed_) driver_.context_pop(&ours);
+  if (must_pop_) driver_.context_pop(&ours);
 }
 
 }  // namespace reprise::cuda

@@ -16,7 +16,7 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context();
 
-  /// Makes the context current on this thread, and then puts back what the caller had.
+  /// Makes the context current on this thread, and then puts back any that the caller had.
   class Scope {
    public:
     explicit Scope(const Context& context) noexcept;
@@ -26,7 +26,7 @@ class Context {
 
    private:
     const Driver& driver_;
-    bool was_pushed_ = false;
+    bool must_pop_ = false;
   };
 
   [[nodiscard]] ContextHandle handle() const { return handle_; }

@@ -148,7 +148,6 @@ TEST_P(Card, ACallersCurrentContextIsLeftAsItWas) {
     EXPECT_EQ(current, own);
   };
   std::thread([&] {
-    expect_undisturbed(nullptr);
     ContextHandle own = nullptr;
     ASSERT_EQ(library->find<Result (*)(ContextHandle*, u32, int)>("cuCtxCreate_v2")(&own, 0, 0), Result::success);
     expect_undisturbed(own);
