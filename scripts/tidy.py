@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# The commands are GCC's, and the stable sorts of its library 12 call a function that it has itself deprecated.
+EXTRA_ARGUMENTS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
 
 
 @functools.cache
@@ -47,7 +49,7 @@ def main() -> int:
         passed = cache / key.hexdigest()
         if source in inputs and passed.exists():
             return True
-        command = [tidy, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option", str(source)]
+        command = [tidy, "--quiet", "-p", str(build), *EXTRA_ARGUMENTS, str(source)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)

@@ -49,7 +49,7 @@ class Argument {
   AnyBuffer buffer_;
   AnyScalar scalar_;
   bool is_buffer_ = false;
-  bool is_overwritten_ = false;
+  [[maybe_unused]] bool is_overwritten_ = false;
 };
 
 /// What a kernel or a recording takes in one position.

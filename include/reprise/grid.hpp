@@ -22,8 +22,8 @@ class Grid {
 
   AnyScalar counts_[3];
   AnyBuffer device_count_;
-  detail::GridUnit unit_;
-  bool is_counted_on_device_ = false;
+  [[maybe_unused]] detail::GridUnit unit_;
+  [[maybe_unused]] bool is_counted_on_device_ = false;
 };
 
 /// Exactly this many invocations. Zero does nothing.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <reprise/error.hpp>
 
+#include <cstdlib>
 #include <deque>
 
 #include "backends/cuda/executable.hpp"
@@ -187,7 +188,10 @@ class CudaBackend final : public detail::Backend {
   /// A cache line each, so that a write of one queue's point does not disturb threads that poll another's.
   static constexpr u64 kPointSpacingBytes = 128;
 
-  [[nodiscard]] bool overlaps_launches() const { return can_overlap_launches(card_.compiler.target()); }
+  [[nodiscard]] bool overlaps_launches() const {
+    const char* setting = std::getenv("REPRISE_CUDA_OVERLAP");
+    return can_overlap_launches(card_.compiler.target()) && (setting == nullptr || std::string_view(setting) != "0");
+  }
 
   const Card& card_;
   detail::DiskCache cache_ = detail::DiskCache::of_user("cuda");

@@ -49,7 +49,9 @@ Marks Marks::within(ByteRange range) const {
 
 void Marks::split_at(u64 byte) {
   auto run = runs_.lower_bound(byte);
-  if (run == runs_.begin() || (--run)->second.end <= byte) return;
+  if (run == runs_.begin()) return;
+  --run;
+  if (run->second.end <= byte) return;
   runs_.emplace(byte, run->second);
   run->second.end = byte;
 }

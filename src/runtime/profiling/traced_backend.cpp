@@ -82,7 +82,7 @@ class TracedBackend final : public Backend {
 
     auto executable = std::make_unique<TracedExecutable>();
     executable->label = Label{"replay", fmt::format(R"("replay {}")", ++recordings_),
-                         fmt::format(R"("launches":{},"kernels":[{}])", launches, list)};
+                              fmt::format(R"("launches":{},"kernels":[{}])", launches, list)};
     const Clock::time_point begin = Clock::now();
     executable->inner = inner_->instantiate(std::move(plan));
     add_call({"compile", R"("instantiate")", executable->label.arguments}, begin);

@@ -42,9 +42,9 @@ struct LoopCommand {
   AnyBuffer state = {};
   /// In pairs.
   std::vector<AnyBuffer> swapped = {};
-  std::vector<Command> body = {};
+  std::vector<Command> body;
   /// Copies that bring the result back to the first of each pair after an odd number of turns.
-  std::vector<Command> copies_back = {};
+  std::vector<Command> copies_back;
 };
 
 struct Command {
