@@ -9,6 +9,8 @@
 namespace reprise::cuda {
 namespace {
 
+enum Entry : u8 { kCopy, kStamp, kFillFew, kFillMany };
+
 constexpr std::string_view kCode = R"(
 struct Copy { u64 from, to, size_bytes; };
 
@@ -27,6 +29,12 @@ extern "C" __global__ void reprise_copy(const Copy copy) {
   if (misalignment % 8 == 0) copy_as<u64>(copy);
   else if (misalignment % 4 == 0) copy_as<u32>(copy);
   else copy_as<u8>(copy);
+}
+
+extern "C" __global__ void reprise_stamp(u64 address) {
+  u64 nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  *reinterpret_cast<u64*>(global(address)) = nanoseconds;
 }
 
 template <u32 kWords> struct Fill { u64 address, count, words[kWords]; };
@@ -48,10 +56,10 @@ Source ServiceKernels::source() {
 
 ServiceKernels::ServiceKernels(const Context& context, std::span<const std::byte> image)
     : module_(context, image),
-      copy_(module_.function("reprise_copy")),
-      stamp_(module_.function("reprise_stamp")),
-      fill_few_(module_.function("reprise_fill_small_table")),
-      fill_many_(module_.function("reprise_fill_table")) {}
+      copy_(module_.function(kEntries[kCopy])),
+      stamp_(module_.function(kEntries[kStamp])),
+      fill_few_(module_.function(kEntries[kFillFew])),
+      fill_many_(module_.function(kEntries[kFillMany])) {}
 
 Dispatch ServiceKernels::copy(u64 size_bytes) const {
   constexpr u32 kThreads = 256;

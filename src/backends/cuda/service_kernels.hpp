@@ -26,6 +26,9 @@ struct FillParameter {
 
 class ServiceKernels {
  public:
+  /// What the constructor looks up in the module.
+  static constexpr std::array kEntries{"reprise_copy", "reprise_stamp", "reprise_fill_small_table",
+                                       "reprise_fill_table"};
   static Source source();
   ServiceKernels(const Context& context, std::span<const std::byte> image);
 

@@ -209,7 +209,9 @@ TEST_F(Compiler, EveryVariantAndTheServiceKernelsCompileForEachGeneration) {
   for (const Architecture card : {75, 86, 90, 120}) {
     EXPECT_THAT(compile(sample.kernel, {Use::replayed, true}, card), HasSubstr("sample_kernel"));
     EXPECT_THAT(compile(sample.kernel, {Use::loop_control}, card), HasSubstr("cudaGraphSetConditional"));
-    EXPECT_FALSE(for_card(card).compile(ServiceKernels::source()).empty());
+    const std::vector<std::byte> image = for_card(card).compile(ServiceKernels::source());
+    const std::string text(reinterpret_cast<const char*>(image.data()), image.size());
+    for (const char* entry : ServiceKernels::kEntries) EXPECT_NE(text.find(entry), std::string::npos) << entry;
   }
 }
 
