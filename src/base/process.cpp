@@ -6,12 +6,19 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <new>
 
 namespace reprise::detail {
 namespace {
 
 std::atomic<bool> forked{false};
 std::atomic<bool> exiting{false};
+
+struct LeftBehind {
+  const void* object;
+  const LeftBehind* next;
+};
+std::atomic<const LeftBehind*> left_behind{nullptr};
 
 }  // namespace
 
@@ -24,6 +31,12 @@ void watch_process() {
 
 bool is_forked() noexcept { return forked.load(std::memory_order_relaxed); }
 bool is_exiting() noexcept { return exiting.load(std::memory_order_relaxed); }
+
+void leave_to_the_system(const void* object) noexcept {
+  // Without a lock, which a forked child might find held. The list owns its entries, and is never destroyed.
+  auto* entry = new (std::nothrow) LeftBehind{object, nullptr};
+  if (entry != nullptr) entry->next = left_behind.exchange(entry);
+}
 
 void refuse_if_forked(std::string_view call) {
   if (!is_forked()) return;

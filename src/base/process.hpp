@@ -18,11 +18,18 @@ bool is_exiting() noexcept;
 /// Throws `invalid_state` if `is_forked()`.
 void refuse_if_forked(std::string_view call);
 
+/// Keeps `object` reachable for ever, so that a leak checker knows that it was meant to stay.
+void leave_to_the_system(const void* object) noexcept;
+
 /// A shared object that is left to the operating system where its destructor could reach a driver that is gone.
 template <class T>
 std::shared_ptr<T> share_while_drivers_live(std::unique_ptr<T> object) {
   return {object.release(), [](T* unused) {
-            if (!is_forked() && !is_exiting()) std::default_delete<T>()(unused);
+            if (is_forked() || is_exiting()) {
+              leave_to_the_system(unused);
+            } else {
+              std::default_delete<T>()(unused);
+            }
           }};
 }
 

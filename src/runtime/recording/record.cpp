@@ -68,6 +68,7 @@ AnyRecording record(const Device& device, std::span<const Parameter> parameters,
   owner->scheduler.require_usable("record");
   const auto recorder = std::make_shared<Recorder>(owner, Recorder::Form::function);
   std::vector<Argument> stand_ins;
+  stand_ins.reserve(parameters.size());
   for (u32 index = 0; index < parameters.size(); ++index) {
     stand_ins.push_back(detail::stand_in_for({"record", *owner}, owner, *recorder, index, parameters[index]));
   }
