@@ -34,7 +34,7 @@ class Command : public testing::Test {
     const std::string bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
     const std::string script = "cd '" + folder_.path() + "'; export PATH='" + bin +
                                "':\"$PATH\" REPRISE_DEVICE=reference; (" + line + ") </dev/null >out 2>error";
-    const int status = std::system(script.c_str());
+    const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor): the tests are shell lines
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder_.read("out"), folder_.read("error")};
   }
 

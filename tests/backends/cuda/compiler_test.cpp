@@ -74,6 +74,7 @@ class Sample {
 
 std::vector<ScalarType> all_types() {
   std::vector<ScalarType> types;
+  types.reserve(static_cast<u8>(ScalarType::structure));
   for (u8 type = 0; type < static_cast<u8>(ScalarType::structure); ++type)
     types.push_back(static_cast<ScalarType>(type));
   return types;

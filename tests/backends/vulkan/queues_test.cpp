@@ -144,8 +144,8 @@ TEST_F(VulkanReplay, NewBuffersScalarsAndSizesEncodeNothing) {
 TEST_F(VulkanReplay, StepsWithNoEdgeBetweenThemShareABarrier) {
   const Stream stream = open();
   const auto barriers_for = [&](u32 chains) {
-    std::vector<Buffer<u32>> buffers;
-    for (u32 chain = 0; chain < chains; ++chain) buffers.push_back(zeros(stream, 1));
+    std::vector<Buffer<u32>> buffers(chains);
+    for (Buffer<u32>& buffer : buffers) buffer = zeros(stream, 1);
     stream.sync();
     const u32 before = calls().barriers;
     stream.replay(record(stream.device(), [&](Stream& s) {
