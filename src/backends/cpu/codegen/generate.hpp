@@ -1,0 +1,73 @@
+#pragma once
+
+// From a lowered kernel to the text of an LLVM module, and how its entry is called. Nothing here loads LLVM.
+
+#include <array>
+#include <atomic>
+#include <string>
+
+#include "ir/kernel.hpp"
+
+namespace reprise::cpu {
+
+/// The vector instructions that code is shaped for. The text is valid for any CPU whichever is named.
+enum class InstructionSet : u8 {
+  sse,     ///< Any x86-64 that lacks part of `avx2`.
+  avx2,    ///< With FMA and F16C.
+  avx512,  ///< F, DQ, BW and VL, with all of `avx2`.
+  neon,
+};
+
+struct Target {
+  InstructionSet instructions = InstructionSet::avx2;
+  /// 15 or later.
+  u32 llvm_major = 15;
+};
+
+/// The invocations in a subgroup: the 32-bit lanes of one vector.
+constexpr u32 subgroup_size(InstructionSet instructions) {
+  if (instructions == InstructionSet::avx512) return 16;
+  return instructions == InstructionSet::avx2 ? 8 : 4;
+}
+
+/// What every thread of one launch reads. Generated code knows this layout.
+struct LaunchFrame {
+  /// Invocations on each axis, at least 1. For `GridUnit::groups` that is the count times the group's size.
+  std::array<u64, 3> threads{1, 1, 1};
+  /// `threads` divided by the group's size, rounded up.
+  std::array<u64, 3> groups{1, 1, 1};
+  /// Never null. Once it is set, the entry returns soon, even from an endless loop.
+  const std::atomic<bool>* is_cancelled = nullptr;
+  /// Not zero if no other thread runs any part of this command meanwhile, so that atomics need no lock.
+  u64 is_alone = 0;
+};
+
+inline constexpr u64 kScratchAlignmentBytes = 64;
+
+/// Runs groups `first_group` to `end_group`, which is greater and excluded, numbered with the first axis fastest.
+/// `arguments` are as `ir::word_count` says. `scratch` is this thread's own, aligned, with any contents. Floats must
+/// round to nearest and keep subnormals. A long range costs less for each group than a short one.
+using Entry = void (*)(const u64* arguments, const LaunchFrame* frame, u64 first_group, u64 end_group, void* scratch);
+
+/// The one function that a module exports, an `Entry`.
+inline constexpr const char* kEntryName = "reprise_entry";
+
+/// For `LLVMRunPasses`. The text is vectorised already, so it needs far less than `default<O2>` does.
+inline constexpr const char* kPassPipeline = "default<O1>";
+
+struct GeneratedModule {
+  /// Has no triple, data layout or CPU features: the target machine gives those, and should fuse nothing that the text
+  /// does not. It may call `memcpy`, `memset`, and with `InstructionSet::sse` also libm's `fma` and roundings.
+  std::string text;
+  /// May be zero, and then `scratch` may be null.
+  u64 scratch_bytes = 0;
+  /// A guess at one group's time on one core, with its data in cache.
+  u64 group_nanoseconds = 1;
+  /// A loop's turns are known only when it runs, so a group may take any time at all.
+  bool has_unbounded_loop = false;
+};
+
+/// `kernel` is lowered with `LoweringOptions{}`. `is_disjoint` is `Variant::disjoint`. Equal arguments give equal text.
+GeneratedModule generate(ir::Kernel kernel, const Target& target, bool is_disjoint);
+
+}  // namespace reprise::cpu
