@@ -3,6 +3,7 @@ project(reprise VERSION 0.1.0 DESCRIPTION "Kernels in C++, recorded once and rep
 
 option(REPRISE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(REPRISE_BUILD_COMMAND "Build the reprise command" ${PROJECT_IS_TOP_LEVEL})
+option(REPRISE_REMOTE "Build remote devices and saved recordings, which need Asio, OpenSSL and FlatBuffers" ON)
 set(REPRISE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, as in address,undefined")
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
@@ -26,6 +27,7 @@ target_link_libraries(reprise PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
 foreach(folder base ir lang runtime backends devices primitives graph)
   reprise_add_sources(reprise src/${folder})
 endforeach()
+add_subdirectory(src/remote)
 
 if(REPRISE_BUILD_COMMAND)
   add_subdirectory(src/cli)

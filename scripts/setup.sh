@@ -1,6 +1,7 @@
 # Sourced by the other scripts, from the project's root: installs what is missing, and builds.
 
 build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
+build_packages+=(libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 
 # Without apt it only says what is needed, and leaves it to CMake to name what it cannot find.
