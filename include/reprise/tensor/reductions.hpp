@@ -1,0 +1,55 @@
+#pragma once
+
+// Ops that combine or order the elements along axes. No `axes` means all of them.
+
+#include <reprise/tensor/handle.hpp>
+
+namespace reprise {
+
+struct ReduceOptions {
+  /// Leaves each reduced axis in the result, with size 1.
+  bool keepdims = false;
+};
+
+namespace lazy {
+Tensor reduce(OpCode op, const TensorRef& x, const Axes& axes, ReduceOptions options);
+}
+
+// `sum`, `prod`, `min`, `max`, `all` and `any`, which op_table.inc describes.
+#define REPRISE_REDUCTION(name, ...)                                                   \
+  inline Tensor name(TensorRef x, const Axes& axes = {}, ReduceOptions options = {}) { \
+    return lazy::reduce(lazy::OpCode::name, x, axes, options);                         \
+  }
+#include <reprise/tensor/op_table.inc>
+
+/// The mean, as floats. That of no elements is NaN.
+Tensor mean(TensorRef x, const Axes& axes = {}, ReduceOptions options = {});
+/// The mean squared distance from the mean.
+Tensor var(TensorRef x, const Axes& axes = {}, ReduceOptions options = {});
+
+/// The `i64` position of the first greatest element, or of the first NaN. With no axis, its position in row-major
+/// order.
+Tensor argmax(TensorRef x, std::optional<i64> axis = {}, ReduceOptions options = {});
+Tensor argmin(TensorRef x, std::optional<i64> axis = {}, ReduceOptions options = {});
+
+/// The sum of each element and those before it on `axis`, of the type that `sum` gives.
+Tensor cumsum(TensorRef x, i64 axis = -1);
+
+struct TensorSortOptions {
+  i64 axis = -1;
+  bool descending = false;
+};
+
+struct ValuesAndIndices {
+  Tensor values;
+  /// The `i64` position on the axis that each value came from.
+  Tensor indices;
+};
+
+/// Stable in both directions. NaN is greater than any number.
+Tensor sort(TensorRef x, const TensorSortOptions& options = {});
+Tensor argsort(TensorRef x, const TensorSortOptions& options = {});
+/// The first `k` of a sort, which are the greatest unless `descending` is false.
+ValuesAndIndices top_k(TensorRef x, i64 k, const TensorSortOptions& options = {.descending = true});
+
+}  // namespace reprise
