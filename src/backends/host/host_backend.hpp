@@ -2,18 +2,9 @@
 
 // All of a back end that runs on this machine's own cores, apart from how it compiles and runs one kernel.
 
-#include "backends/host/host_queues.hpp"
+#include "backends/host/host_program.hpp"
 
 namespace reprise::host {
-
-class HostProgram : public detail::Program {
- public:
-  /// Runs a whole launch, on a queue's thread. Many queues may do so at once. Every count is known and at least 1.
-  virtual void run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
-                   const std::atomic<bool>& is_cancelled) const = 0;
-  /// Takes each of a `PlanLaunch::unwritten`, before the launch runs.
-  virtual void forget(detail::Address /*address*/, u64 /*size_bytes*/) const {}
-};
 
 /// An `Address` is a pointer. `compile` must give a `HostProgram`.
 class HostBackend : public detail::Backend {
@@ -44,7 +35,7 @@ class HostBackend : public detail::Backend {
   HostQueues queues_;
 };
 
-/// The memory that this machine has.
-u64 physical_memory_bytes();
+/// At about the speed that one core copies from memory.
+constexpr Cost cost_of_copy(u64 size_bytes) { return Cost(static_cast<double>(size_bytes) / 10); }
 
 }  // namespace reprise::host

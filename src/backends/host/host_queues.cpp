@@ -1,40 +1,54 @@
 #include "backends/host/host_queues.hpp"
 
-#include <algorithm>
-#include <cfenv>
-#include <system_error>
 #include <utility>
 
-namespace reprise::host {
+#include "backends/host/float_modes.hpp"
 
-HostQueues::~HostQueues() {
+namespace reprise::host {
+namespace {
+
+// A thread that spins may be keeping the one that it waits for from a core, so it spins no longer than a sleep costs.
+constexpr std::chrono::microseconds kSpin{20};
+
+}  // namespace
+
+void HostQueues::shut_down() {
   stop(std::nullopt);
   for (Queue& queue : queues_) {
     if (queue.worker.joinable()) queue.worker.join();
   }
 }
 
-void HostQueues::push(detail::QueueIndex queue, Task task) {
+void HostQueues::push(detail::QueueIndex index, Task task, Cost cost) {
   throw_if_lost();
-  start(queues_.at(queue));
-  queues_.at(queue).open.push_back(std::move(task));
+  Queue& queue = queues_.at(index);
+  // Here a thread that cannot start fails one command. In `signal` it would lose the device.
+  if (queue.open_cost + cost > kMostForTheCaller) start(queue);
+  queue.open.push_back(std::move(task));
+  queue.open_cost += cost;
 }
 
-void HostQueues::signal(detail::QueueIndex queue) {
+void HostQueues::signal(detail::QueueIndex index) {
   throw_if_lost();
-  Queue& signalling = queues_.at(queue);
-  start(signalling);
-  {
-    const std::lock_guard lock(mutex_);
-    signalling.signalled.push_back(std::exchange(signalling.open, {}));
+  Queue& queue = queues_.at(index);
+  const bool is_idle = queue.reached == queue.signalled++;
+  if (std::exchange(queue.open_cost, Cost(0)) <= kMostForTheCaller && is_idle) {
+    const DefaultFloatModes modes;
+    run_point(queue, queue.open);
+    return;
   }
-  signalling.has_work.notify_one();
+  {
+    const std::lock_guard lock(queue.mutex);
+    queue.waiting.push_back(std::exchange(queue.open, {}));
+  }
+  ++queue.waiting_count;
+  queue.has_work.notify();
 }
 
 void HostQueues::follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point) {
-  push(queue, [this, other, point](const std::atomic<bool>& is_cancelled) {
-    std::unique_lock lock(mutex_);
-    progressed_.wait(lock, [&] { return is_cancelled || queues_.at(other).reached >= point; });
+  if (reached(other) >= point) return;
+  push(queue, [&leader = queues_.at(other), point](const std::atomic<bool>& is_cancelled) {
+    leader.progressed.wait(kSpin, [&] { return is_cancelled || leader.reached >= point; });
   });
 }
 
@@ -43,61 +57,57 @@ detail::Point HostQueues::reached(detail::QueueIndex queue) {
   return queues_.at(queue).reached;
 }
 
-bool HostQueues::wait(detail::QueueIndex queue, detail::Point point, std::chrono::nanoseconds timeout) {
-  // The longest timeout would overflow the clock.
-  constexpr std::chrono::nanoseconds kCentury = std::chrono::years(100);
-  {
-    std::unique_lock lock(mutex_);
-    progressed_.wait_for(lock, std::min(timeout, kCentury),
-                         [&] { return is_stopped_ || queues_.at(queue).reached >= point; });
-  }
-  return reached(queue) >= point;
+bool HostQueues::wait(detail::QueueIndex index, detail::Point point, std::chrono::nanoseconds timeout) {
+  Queue& queue = queues_.at(index);
+  queue.progressed.wait(kSpin, [&] { return is_stopped_ || queue.reached >= point; }, timeout);
+  return reached(index) >= point;
 }
 
 void HostQueues::start(Queue& queue) {
-  if (queue.worker.joinable()) return;
-  try {
-    queue.worker = std::thread([this, &queue] { work(queue); });
-  } catch (const std::system_error& error) {
-    throw Error(ErrorCode::out_of_memory, std::string("could not start a queue's thread: ") + error.what());
-  }
+  if (!queue.worker.joinable()) queue.worker = starter_.start("reprise-queue", [this, &queue] { work(queue); });
 }
 
 void HostQueues::work(Queue& queue) {
-  // A thread inherits its creator's rounding mode and flushing of subnormals.
-  std::fesetenv(FE_DFL_ENV);
-  std::unique_lock lock(mutex_);
   while (true) {
-    queue.has_work.wait(lock, [&] { return is_stopped_ || !queue.signalled.empty(); });
+    queue.has_work.wait(kSpin, [&] { return is_stopped_ || queue.waiting_count > 0; });
     if (is_stopped_) return;
-    std::vector<Task> tasks = std::move(queue.signalled.front());
-    queue.signalled.pop_front();
+    --queue.waiting_count;
+    std::unique_lock lock(queue.mutex);
+    std::vector<Task> tasks = std::move(queue.waiting.front());
+    queue.waiting.pop_front();
     lock.unlock();
-    try {
-      for (const Task& task : tasks) {
-        if (!is_stopped_) task(is_stopped_);
-      }
-    } catch (const std::exception& error) {
-      stop(Error(ErrorCode::device_lost, std::string("the device is lost: ") + error.what()));
-    }
-    tasks.clear();
-    lock.lock();
-    if (!is_stopped_) ++queue.reached;
-    progressed_.notify_all();
+    run_point(queue, tasks);
   }
 }
 
+void HostQueues::run_point(Queue& queue, std::vector<Task>& tasks) {
+  try {
+    for (const Task& task : tasks) {
+      if (!is_stopped_) task(is_stopped_);
+    }
+  } catch (const std::exception& error) {
+    stop(Error(ErrorCode::device_lost, std::string("the device is lost: ") + error.what()));
+  }
+  tasks.clear();
+  if (!is_stopped_) ++queue.reached;
+  queue.progressed.notify();
+}
+
 void HostQueues::stop(std::optional<Error> cause) {
-  const std::lock_guard lock(mutex_);
-  if (!loss_) loss_ = std::move(cause);
+  {
+    const std::lock_guard lock(loss_mutex_);
+    if (!loss_) loss_ = std::move(cause);
+  }
   is_stopped_ = true;
-  progressed_.notify_all();
-  for (Queue& queue : queues_) queue.has_work.notify_one();
+  for (Queue& queue : queues_) {
+    queue.has_work.notify();
+    queue.progressed.notify();
+  }
 }
 
 void HostQueues::throw_if_lost() {
   if (!is_stopped_) return;
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(loss_mutex_);
   if (loss_) throw Error(*loss_);
 }
 

@@ -5,57 +5,75 @@
 #include <reprise/error.hpp>
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <mutex>
 #include <optional>
-#include <thread>
 
+#include "backends/host/thread_starter.hpp"
+#include "backends/host/wakeup.hpp"
 #include "runtime/backend.hpp"
 
 namespace reprise::host {
 
-/// Each queue runs its tasks in order on a thread of its own, which starts with its first task and sleeps when idle.
+/// About how long a task takes on one core.
+using Cost = std::chrono::duration<double, std::nano>;
+/// For a task that could take any time, or wait for another.
+inline constexpr Cost kUnbounded{std::numeric_limits<double>::infinity()};
+
+/// Each queue runs its tasks in order on a thread of its own, which starts when it is first needed and sleeps when
+/// idle. Tasks that together cost less than waking that thread run within `signal` instead, if the queue is idle.
 /// The calls are `Backend`'s, with its rules on threads. A task that throws loses the device.
 class HostQueues {
  public:
   /// A long task watches the flag that it is given, and returns once it is set.
   using Task = std::function<void(const std::atomic<bool>& is_cancelled)>;
 
+  /// Handing tasks to a sleeping thread, and being woken when they are done, takes about this long.
+  static constexpr Cost kMostForTheCaller = std::chrono::microseconds(30);
+
   HostQueues() = default;
   HostQueues(const HostQueues&) = delete;
   HostQueues& operator=(const HostQueues&) = delete;
-  /// Cancels what is running, and drops what has not started.
-  ~HostQueues();
+  ~HostQueues() { shut_down(); }
 
-  void push(detail::QueueIndex queue, Task task);
+  void push(detail::QueueIndex queue, Task task, Cost cost = kUnbounded);
   void signal(detail::QueueIndex queue);
   void follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point);
   detail::Point reached(detail::QueueIndex queue);
   bool wait(detail::QueueIndex queue, detail::Point point, std::chrono::nanoseconds timeout);
+  /// Cancels what is running, and drops what has not started. No task runs after it has returned.
+  void shut_down();
 
  private:
   struct Queue {
-    /// The tasks since the last signal, and the thread: only the caller's side touches these.
+    /// Only the caller's side touches these four.
     std::vector<Task> open;
+    Cost open_cost{0};
+    detail::Point signalled = 0;
     std::thread worker;
-    /// The tasks of each point that has not started.
-    std::deque<std::vector<Task>> signalled;
-    std::condition_variable has_work;
+
+    /// The tasks of each point that has not started, and how many such points there are.
+    std::mutex mutex;
+    std::deque<std::vector<Task>> waiting;
+    std::atomic<std::size_t> waiting_count = 0;
+    Wakeup has_work;
+
     std::atomic<detail::Point> reached = 0;
+    Wakeup progressed;
   };
 
   void start(Queue& queue);
   void work(Queue& queue);
+  void run_point(Queue& queue, std::vector<Task>& tasks);
   void stop(std::optional<Error> cause);
   void throw_if_lost();
 
-  /// Guards each queue's `signalled`, `loss_`, and changes to the atomics.
-  std::mutex mutex_;
-  std::condition_variable progressed_;
+  ThreadStarter starter_;
   std::array<Queue, detail::kQueueCount> queues_;
   std::atomic<bool> is_stopped_ = false;
+  std::mutex loss_mutex_;
   std::optional<Error> loss_;
 };
 

@@ -407,8 +407,8 @@ InterpretedProgram::InterpretedProgram(ir::Kernel kernel, const ShadowMemory* sh
   });
 }
 
-void InterpretedProgram::run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
-                             const std::atomic<bool>& is_cancelled) const {
+void InterpretedProgram::run(detail::QueueIndex /*queue*/, const detail::LaunchGrid& grid,
+                             std::span<const u64> arguments, const std::atomic<bool>& is_cancelled) const {
   Interpreter(kernel_, grid, arguments, is_cancelled, shadow_).run_launch(once_);
 }
 

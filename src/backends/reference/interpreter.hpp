@@ -22,7 +22,7 @@ class InterpretedProgram final : public host::HostProgram {
   /// With a `shadow`, in checked mode, it looks for data races and uses of unwritten memory.
   explicit InterpretedProgram(ir::Kernel kernel, const ShadowMemory* shadow = nullptr);
 
-  void run(const detail::LaunchGrid& grid, std::span<const u64> arguments,
+  void run(detail::QueueIndex queue, const detail::LaunchGrid& grid, std::span<const u64> arguments,
            const std::atomic<bool>& is_cancelled) const override;
   void forget(detail::Address address, u64 size_bytes) const override;
 
