@@ -7,6 +7,7 @@
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "support/device_test.hpp"
+#include "support/scoped_variable.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace reprise::cuda {
@@ -14,19 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using test::fails_with;
-
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const std::string& value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value.c_str(), 1);
-  }
-  ~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> old_;
-};
+using test::ScopedVariable;
 
 TEST(Discovery, GivesEitherDevicesOrAReasonAndARemedy) {
   const detail::Discovery found = discover();

@@ -46,13 +46,6 @@ void spy(DeviceFunctions& functions) {
 
 }  // namespace
 
-ScopedVariable::ScopedVariable(const char* name, const std::string& value) : name_(name) {
-  if (const char* before = std::getenv(name)) before_ = before;
-  setenv(name, value.c_str(), 1);
-}
-
-ScopedVariable::~ScopedVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
-
 DriverCalls& VulkanProbe::calls() { return counts; }
 
 void VulkanProbe::SetUp() {

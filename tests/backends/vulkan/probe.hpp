@@ -4,21 +4,9 @@
 
 #include "backends/vulkan/driver.hpp"
 #include "support/device_test.hpp"
+#include "support/scoped_variable.hpp"
 
 namespace reprise::test {
-
-/// Sets an environment variable while it lives.
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const std::string& value);
-  ~ScopedVariable();
-  ScopedVariable(const ScopedVariable&) = delete;
-  ScopedVariable& operator=(const ScopedVariable&) = delete;
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 struct DriverCalls {
   std::atomic<u32> begun = 0;

@@ -1,0 +1,89 @@
+#include "backends/cpu/threads/thread_pool.hpp"
+
+#include <algorithm>
+
+namespace reprise::cpu {
+namespace {
+
+// Longer than the gap between two launches of a busy stream, and than the host's turn between a wait and the next.
+constexpr std::chrono::microseconds kSpin{50};
+
+}  // namespace
+
+ThreadPool::ThreadPool(u32 threads) : threads_(threads), helpers_(threads) {
+  for (Job& job : jobs_) job.parts = std::make_unique<Part[]>(threads);
+}
+
+ThreadPool::~ThreadPool() {
+  is_stopped_ = true;
+  for (Helper& helper : helpers_) helper.wakeup.notify();
+  for (Helper& helper : helpers_) {
+    if (helper.thread.joinable()) helper.thread.join();
+  }
+}
+
+void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, Work work) {
+  const u64 count = end - begin;
+  const auto seats = static_cast<u32>(std::min<u64>(std::min(split.threads, threads_), count));
+  if (seats <= 1) {
+    if (count > 0) work(0, begin, end);
+    return;
+  }
+  std::call_once(started_, [this] { start_helpers(); });
+
+  Job& job = jobs_.at(queue);
+  job.chunk = std::clamp<u64>(split.chunk, 1, count);
+  job.work = &work;
+  for (u32 seat = 0; seat < seats; ++seat) {
+    job.parts[seat].next.store(begin, std::memory_order_relaxed);
+    begin += count / seats + (seat < count % seats ? 1 : 0);
+    job.parts[seat].end = begin;
+  }
+  job.open_seats = seats;
+  for (u32 seat = 1; seat < seats; ++seat) helpers_[seat].wakeup.notify();
+  take_chunks(job, 0, seats);
+  job.deserted.wait(kSpin, [&] { return job.visitors == 0; });
+}
+
+void ThreadPool::start_helpers() {
+  for (u32 seat = 1; seat < threads_; ++seat) {
+    std::thread& thread = helpers_[seat].thread;
+    if (!thread.joinable()) thread = starter_.start("reprise-cpu", [this, seat] { serve(seat); });
+  }
+}
+
+bool ThreadPool::has_work_for(u32 seat) const {
+  return std::ranges::any_of(jobs_, [&](const Job& job) { return seat < job.open_seats; });
+}
+
+void ThreadPool::serve(u32 seat) {
+  while (true) {
+    helpers_[seat].wakeup.wait(kSpin, [&] { return is_stopped_ || has_work_for(seat); });
+    if (is_stopped_) return;
+    // Each helper looks at the queues in an order of its own, so that busy queues share the helpers.
+    for (u32 turn = 0; turn < detail::kQueueCount; ++turn) visit(jobs_[(seat + turn) % detail::kQueueCount], seat);
+  }
+}
+
+// A job is rewritten only after it was seen closed and then without visitors. So a helper that counts itself in, and
+// then finds the job open, has a job that stays as it is.
+void ThreadPool::visit(Job& job, u32 seat) {
+  if (seat >= job.open_seats) return;
+  ++job.visitors;
+  if (const u32 seats = job.open_seats; seat < seats) take_chunks(job, seat, seats);
+  if (--job.visitors == 0) job.deserted.notify();
+}
+
+void ThreadPool::take_chunks(Job& job, u32 seat, u32 seats) {
+  for (u32 turn = 0; turn < seats; ++turn) {
+    if (job.open_seats == 0) return;
+    Part& part = job.parts[(seat + turn) % seats];
+    while (part.next.load(std::memory_order_relaxed) < part.end) {
+      const u64 begin = part.next.fetch_add(job.chunk, std::memory_order_relaxed);
+      if (begin < part.end) (*job.work)(seat, begin, std::min(begin + job.chunk, part.end));
+    }
+  }
+  job.open_seats = 0;
+}
+
+}  // namespace reprise::cpu

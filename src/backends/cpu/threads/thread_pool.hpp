@@ -1,0 +1,89 @@
+#pragma once
+
+#include <reprise/detail/function_ref.hpp>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "backends/host/thread_starter.hpp"
+#include "backends/host/wakeup.hpp"
+#include "runtime/backend.hpp"
+
+namespace reprise::cpu {
+
+/// How a range of items is shared out.
+struct Split {
+  /// The most threads that take part, the caller among them.
+  u32 threads = 1;
+  /// How many items a thread takes at a time.
+  u64 chunk = 1;
+};
+
+/// Helps the queues' threads with large ranges of work. Its threads start with the first such range, and sleep when
+/// there is none.
+///
+/// Each thread has a seat, and begins on that seat's part of the range, so that launch after launch it finds the same
+/// data in its cache. When that part is used up it takes chunks from the others'. Nobody waits for a thread that is
+/// slow to wake.
+class ThreadPool {
+ public:
+  /// Must not throw. No two calls with the same seat, which is less than `Split::threads`, overlap within one `run`.
+  using Work = detail::FunctionRef<void(u32 seat, u64 begin, u64 end)>;
+
+  /// `threads` counts the caller of `run`.
+  explicit ThreadPool(u32 threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  [[nodiscard]] u32 threads() const { return threads_; }
+
+  /// Calls `work` on ranges that cover `begin` to `end` once, and returns when all calls have. Different queues may
+  /// call it at once. Throws `out_of_memory` if the threads cannot be started.
+  void run(detail::QueueIndex queue, u64 begin, u64 end, Split split, Work work);
+
+ private:
+  // Two lines, since some processors fetch them in pairs.
+  static constexpr std::size_t kApartBytes = 128;
+
+  struct alignas(kApartBytes) Part {
+    std::atomic<u64> next = 0;
+    u64 end = 0;
+  };
+
+  struct Job {
+    /// The seats on offer. Zero once all items have been taken.
+    alignas(kApartBytes) std::atomic<u32> open_seats = 0;
+    u64 chunk = 1;
+    const Work* work = nullptr;
+    std::unique_ptr<Part[]> parts;
+    /// The helpers that may be reading the above.
+    alignas(kApartBytes) std::atomic<u32> visitors = 0;
+    host::Wakeup deserted;
+  };
+
+  struct alignas(kApartBytes) Helper {
+    host::Wakeup wakeup;
+    std::thread thread;
+  };
+
+  void start_helpers();
+  void serve(u32 seat);
+  [[nodiscard]] bool has_work_for(u32 seat) const;
+  static void visit(Job& job, u32 seat);
+  static void take_chunks(Job& job, u32 seat, u32 seats);
+
+  const u32 threads_;
+  host::ThreadStarter starter_;
+  std::array<Job, detail::kQueueCount> jobs_;
+  /// By seat. The first is the caller's, and has no thread.
+  std::vector<Helper> helpers_;
+  std::once_flag started_;
+  std::atomic<bool> is_stopped_ = false;
+};
+
+}  // namespace reprise::cpu
