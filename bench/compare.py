@@ -5,49 +5,11 @@ Exits with 1 if a target was missed or could not be measured.
 """
 
 import argparse
-import json
-import re
-import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-BUILD = HERE.parent / "build"
-
-
-@dataclass(frozen=True)
-class Ours:
-    """A figure of `reprise bench`."""
-
-    device: str
-    name: str
-
-    @property
-    def label(self) -> str:
-        return f"{self.device} {self.name}"
-
-
-@dataclass(frozen=True)
-class Theirs:
-    """The number that a yardstick prints after `pattern`."""
-
-    program: str
-    pattern: str
-    label: str
-
-
-@dataclass(frozen=True)
-class Row:
-    ours: Ours
-    against: Ours | Theirs | None = None
-    at_most: float | None = None
-    at_least: float | None = None
-
-    @property
-    def part(self) -> str:
-        return self.ours.name.split(".")[0]
+from ratios import HERE, Command, Measurements, Ours, Row, Theirs, built, judge, parse_arguments, print_table
 
 
 def cuda(name: str) -> Ours:
@@ -103,16 +65,6 @@ ROWS = [
 PARTS = list(dict.fromkeys(row.part for row in ROWS))
 
 
-def run(command: Sequence[str | Path]) -> str | None:
-    """What the command printed. A failure is reported, and costs only the figures that depend on it."""
-    print("+", *command, file=sys.stderr, flush=True)
-    try:
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=600).stdout
-    except (OSError, subprocess.SubprocessError) as error:
-        print(error, getattr(error, "stdout", None) or "", file=sys.stderr)
-        return None
-
-
 def build_commands(program: str, folder: Path) -> list[list[str | Path]]:
     output: list[str | Path] = ["-o", folder / program]
     if program == "cuda_floor":
@@ -124,77 +76,20 @@ def build_commands(program: str, folder: Path) -> list[list[str | Path]]:
     ]
 
 
-class Measurements:
-    """Runs each program once, when one of its figures is first wanted."""
-
-    def __init__(self, reprise: Path, floors: Path, parts: Sequence[str]) -> None:
-        self.reprise, self.floors, self.parts = reprise, floors, parts
-        self.printed: dict[str, str] = {}
-        self.reports: dict[tuple[str, str], list[dict]] = {}
-
-    def run_yardstick(self, program: str) -> str | None:
-        if program == "torch_peers":
-            parts = [part for part in self.parts if part.startswith(("reduce", "pagerank"))]
-            return run([sys.executable, "-W", "ignore", HERE / "torch_peers.py", *parts])
-        self.floors.mkdir(parents=True, exist_ok=True)
-        is_built = (self.floors / program).exists()
-        if is_built or all(run(command) is not None for command in build_commands(program, self.floors)):
-            return run([self.floors / program])
-        return None
-
-    def value(self, figure: Ours | Theirs) -> tuple[float, str] | None:
-        """The number and its unit."""
-        if isinstance(figure, Theirs):
-            if figure.program not in self.printed:
-                self.printed[figure.program] = self.run_yardstick(figure.program) or ""
-                print(self.printed[figure.program], end="", file=sys.stderr)
-            match = re.search(figure.pattern + r" ([\d.]+) (us|GB/s)", self.printed[figure.program])
-            return (float(match[1]), match[2]) if match else None
-        benchmark = figure.name.split(".")[0]
-        if (figure.device, benchmark) not in self.reports:
-            text = run([self.reprise, "bench", benchmark, "--device", figure.device, "--json"])
-            figures = self.reports[figure.device, benchmark] = json.loads(text)["figures"] if text else []
-            for each in figures:
-                print(f"{each['name']}: {each['value']:.2f} {each['unit']}", file=sys.stderr)
-        report = self.reports[figure.device, benchmark]
-        return next(((each["value"], each["unit"]) for each in report if each["name"] == figure.name), None)
-
-
-def judge(row: Row, measurements: Measurements) -> list[str]:
-    """The row's cells, of which the last is its verdict."""
-    ours = measurements.value(row.ours)
-    other = measurements.value(row.against) if row.against else None
-    ratio = ours[0] / other[0] if ours and other else None
-    target = f"<= {row.at_most}" if row.at_most else f">= {row.at_least}" if row.at_least else ""
-    verdict = ""
-    if not ours or (row.against and not other):
-        verdict = "NOT MEASURED"
-    elif ratio is not None and target:
-        verdict = "met" if (row.at_least or 0) <= ratio <= (row.at_most or ratio) else "MISSED"
-    shown = [f"{value[0]:,.1f} {value[1]}" if value else "" for value in (ours, other)]
-    against = row.against.label if row.against else ""
-    return [row.ours.label, shown[0], against, shown[1], "" if ratio is None else f"{ratio:.2f}", target, verdict]
+def yardstick(program: str, floors: Path, parts: Sequence[str]) -> Command | None:
+    if program == "torch_peers":
+        peer_parts = [part for part in parts if part.startswith(("reduce", "pagerank"))]
+        return [sys.executable, "-W", "ignore", HERE / "torch_peers.py", *peer_parts]
+    return built(floors / program, build_commands(program, floors))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--device", choices=["cuda", "vulkan"], help="only the rows of this back end")
-    parser.add_argument("--reprise", type=Path, default=BUILD / "bin" / "reprise", help="the command to measure")
-    parser.add_argument("--floors", type=Path, default=BUILD / "floors", help="where the floors are found or built")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"expected any of {', '.join(PARTS)}, received {', '.join(sorted(unknown))}")
-
-    parts = arguments.parts or PARTS
-    measurements = Measurements(arguments.reprise.resolve(), arguments.floors.resolve(), parts)
-    rows = [row for row in ROWS if row.part in parts and arguments.device in (None, row.ours.device)]
-    table = [["figure", "Reprise", "against", "", "ratio", "target", ""], *(judge(row, measurements) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        aligned = (f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<><>><<", widths, strict=True))
-        print("  ".join(aligned).rstrip())
-    return int(any(cells[-1].isupper() for cells in table))
+    arguments = parse_arguments(parser, PARTS)
+    measurements = Measurements(arguments.reprise, lambda name: yardstick(name, arguments.floors, arguments.parts))
+    rows = [row for row in ROWS if row.part in arguments.parts and arguments.device in (None, row.ours.device)]
+    return print_table([judge(row, measurements) for row in rows])
 
 
 if __name__ == "__main__":

@@ -173,6 +173,12 @@ TEST_F(Command, BenchGivesNamedFiguresWithUnits) {
               AllOf(StartsWith("{"), HasSubstr(R"("name": "reduce.sum_f32")"), HasSubstr(R"("unit": "GB/s")")));
 }
 
+TEST_F(Command, TheCommonLoopsGiveRightResults) {
+  const Outcome outcome = run("reprise bench saxpy stencil sum histogram exp-tanh mandelbrot");
+  EXPECT_EQ(outcome.code, 0) << outcome.error;
+  EXPECT_THAT(outcome.out, HasSubstr("mandelbrot.kernel"));
+}
+
 TEST_F(Command, CheckedModeGivesTheSameRanks) {
   const Outcome checked = run("reprise graph pagerank chain.txt --checked");
   EXPECT_EQ(checked.code, 0);

@@ -11,6 +11,12 @@ Figures run_reduce(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_bounds(const Device& device);
+Figures run_saxpy(const Device& device);
+Figures run_stencil(const Device& device);
+Figures run_sum(const Device& device);
+Figures run_histogram(const Device& device);
+Figures run_exp_tanh(const Device& device);
+Figures run_mandelbrot(const Device& device);
 
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{
@@ -24,6 +30,12 @@ std::span<const Benchmark> benchmarks() {
       {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
        [](const Device& device) { return run_pagerank_at(device, 24); }, false},
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
+      {"saxpy", "y += a * x over 16 million floats", run_saxpy},
+      {"stencil", "a five-point stencil on a grid of 4096 by 4096", run_stencil},
+      {"sum", "16 million floats, by a plain kernel and by reduce", run_sum},
+      {"histogram", "16 million bytes into 256 bins", run_histogram},
+      {"exp-tanh", "four each of exp and tanh on 2 million floats", run_exp_tanh},
+      {"mandelbrot", "2048 by 2048 points, with up to 256 turns each", run_mandelbrot},
   };
   return kBenchmarks;
 }
