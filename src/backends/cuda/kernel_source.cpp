@@ -8,6 +8,8 @@
 #include "backends/cuda/statements.hpp"
 #include "base/errors.hpp"
 #include "ir/op_classes.hpp"
+#include "ir/passes/hide_halves.hpp"
+#include "ir/passes/hide_loop_starts.hpp"
 #include "ir/passes/widen_halves.hpp"
 
 namespace reprise::cuda {
@@ -123,6 +125,8 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   }
   ir::Kernel kernel = lowered;
   ir::widen_halves(kernel);
+  ir::hide_halves(kernel);
+  ir::hide_loop_starts(kernel);
   const Statements statements = statements_of(kernel, variant, target);
   const GroupSize size = kernel.options.group_size;
   const bool is_eager = variant.use == Use::eager;

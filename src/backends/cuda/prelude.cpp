@@ -134,8 +134,7 @@ template <class T> INLINE T to_integer(f64 x) {
     {"from_f16(", R"(
 INLINE f32 from_f16(f16 half) {
   f32 x;
-  // Given a 16-bit register that holds a choice between the integers 1 and 0, ptxas 13.0 converts 1.0.
-  asm("{.reg .b16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low;}" : "=f"(x) : "r"(u32(half)));
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(half));
   return x;
 }
 )"},

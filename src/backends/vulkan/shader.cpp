@@ -15,6 +15,8 @@
 #include "ir/passes/expand_math.hpp"
 #include "ir/passes/fuse_multiply_add.hpp"
 #include "ir/passes/hide_float_constants.hpp"
+#include "ir/passes/hide_halves.hpp"
+#include "ir/passes/hide_loop_starts.hpp"
 #include "ir/passes/widen_halves.hpp"
 
 namespace reprise::vulkan {
@@ -52,6 +54,8 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   }
   if (features.fuses_fma) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
+  if (features.converts_f16) ir::hide_halves(kernel);
+  ir::hide_loop_starts(kernel);
   if (features.misfolds_floats) ir::hide_float_constants(kernel);
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);

@@ -1,15 +1,12 @@
 #include "ir/passes/hide_float_constants.hpp"
 
-#include <algorithm>
 #include <cmath>
 
-#include "ir/math/expression.hpp"
+#include "ir/passes/hidden_zero.hpp"
 #include "ir/passes/replace_instructions.hpp"
 
 namespace reprise::ir {
 namespace {
-
-using math::Expr;
 
 bool may_be_known_float(const Kernel& kernel, const Instruction& instruction) {
   const ScalarType type = instruction.type;
@@ -23,34 +20,20 @@ bool may_be_known_float(const Kernel& kernel, const Instruction& instruction) {
   return std::fabs(float_value(instruction.immediate, as_float)) == 1;
 }
 
-Expr hidden(Expr value, ValueId zero) {
-  const Expr bits = value.bits();
-  return (bits ^ value.with_id(zero).cast(bits.type())).bitcast(value.type());
-}
-
 }  // namespace
 
 void hide_float_constants(Kernel& kernel) {
-  const auto buffer = std::ranges::find(kernel.memories, Space::buffer, &Memory::space);
-  if (buffer == kernel.memories.end()) return;
-
-  Block prologue;
-  Builder builder(kernel, prologue);
-  const auto memory = static_cast<u32>(buffer - kernel.memories.begin());
-  const Expr size(builder, builder.define({.op = Op::memory_size, .type = ScalarType::u64, .target = memory}));
-  const ValueId zero = (size >> 63).id();
+  if (!HiddenZero::exists_in(kernel)) return;
+  HiddenZero zero(kernel);
+  Builder& start = zero.prologue();
   for (u32 variable = 0; variable < kernel.variables.size(); ++variable) {
     const ScalarType type = kernel.variables[variable];
-    if (is_float(type)) builder.store_variable(variable, hidden({builder, builder.constant(type, 0)}, zero).id());
+    if (is_float(type)) start.store_variable(variable, zero.hide({start, start.constant(type, 0)}).id());
   }
-
-  bool is_needed = std::ranges::any_of(kernel.variables, is_float);
-  replace_instructions(kernel, [&](Builder& here, const Instruction& instruction) {
-    if (!may_be_known_float(kernel, instruction)) return kNoValue;
-    is_needed = true;
-    return hidden({here, here.define(instruction)}, zero).id();
+  replace_instructions(kernel, [&](Builder& builder, const Instruction& instruction) {
+    return may_be_known_float(kernel, instruction) ? zero.hide({builder, builder.define(instruction)}).id() : kNoValue;
   });
-  if (is_needed) kernel.body.insert(kernel.body.begin(), prologue.begin(), prologue.end());
+  zero.define_if_used();
 }
 
 }  // namespace reprise::ir

@@ -26,6 +26,24 @@ TEST_P(Miscompiled, ALoopBetweenTwoMarginsStopsAtTheSecond) {
   EXPECT_THAT(stream().read(x), ElementsAre(9, 1, 2, 9, 9));
 }
 
+TEST_P(Miscompiled, SoDoesALoopThatCountsForItself) {
+  const Kernel inside{"inside",
+                      [](Span<u32> x, Val<u32> any) {
+                        const Val<u32> margin = any % 3;
+                        Var<u32> i(margin);
+                        while_([&] { return i < 4 - margin; },
+                               [&] {
+                                 if_(x[i] == 5, [] { break_(); });
+                                 x[i] = i;
+                                 i += 1;
+                               });
+                      },
+                      {.bounds = Bounds::off}};
+  const Buffer<u32> x = stream().upload<u32>({9, 9, 9, 9, 9});
+  stream().launch(inside, threads(1), x, 1);
+  EXPECT_THAT(stream().read(x), ElementsAre(9, 1, 2, 9, 9));
+}
+
 TEST_P(Miscompiled, TheBitsOfATrueConditionAreTheLeastHalf) {
   const Kernel least{"least", [](Span<f32> out, Val<f32> x) { out[0] = cast<f32>(bit_cast<f16>(cast<u16>(x != 2))); }};
   const Buffer<f32> out = stream().alloc<f32>(1);
