@@ -101,6 +101,11 @@ const Machine& machine() {
   return *found;
 }
 
+Replays chosen_replays() {
+  const char* setting = std::getenv("REPRISE_CUDA_SERIAL");
+  return setting != nullptr && std::string_view(setting) == "1" ? Replays::in_steps : Replays::as_graphs;
+}
+
 class CudaBackend final : public detail::Backend {
  public:
   CudaBackend(const Driver& driver, const Card& card)
@@ -125,7 +130,7 @@ class CudaBackend final : public detail::Backend {
   }
 
   std::shared_ptr<detail::Program> compile(const ir::Kernel& kernel, detail::Variant variant) override {
-    const KernelSource code = generate(kernel, variant, card_.compiler.target());
+    const KernelSource code = generate(kernel, variant, card_.compiler.target(), replays_);
     return std::make_shared<Program>(context_, card_.compiler.compile(code.source, cache_), code,
                                      kernel.options.group_size, card_.info.compute_units);
   }
@@ -135,7 +140,7 @@ class CudaBackend final : public detail::Backend {
   }
 
   std::unique_ptr<detail::Executable> instantiate(std::shared_ptr<const detail::Plan> plan) override {
-    return std::make_unique<Executable>(context_, services_, tables_, std::move(plan), overlaps_launches());
+    return std::make_unique<Executable>(context_, services_, tables_, std::move(plan), overlaps_launches(), replays_);
   }
 
   Point reached(QueueIndex queue) override { return queues_[queue].reached(); }
@@ -189,11 +194,11 @@ class CudaBackend final : public detail::Backend {
   static constexpr u64 kPointSpacingBytes = 128;
 
   [[nodiscard]] bool overlaps_launches() const {
-    const char* setting = std::getenv("REPRISE_CUDA_OVERLAP");
-    return can_overlap_launches(card_.compiler.target()) && (setting == nullptr || std::string_view(setting) != "0");
+    return can_overlap_launches(card_.compiler.target()) && replays_ == Replays::as_graphs;
   }
 
   const Card& card_;
+  Replays replays_ = chosen_replays();
   detail::DiskCache cache_ = detail::DiskCache::of_user("cuda");
   Context context_;
   ServiceKernels services_;

@@ -4,12 +4,13 @@
 #include <bit>
 #include <map>
 
+#include "backends/cuda/plan_launch.hpp"
+#include "backends/cuda/stepping.hpp"
+
 namespace reprise::cuda {
 namespace {
 
 using detail::PlanLaunch;
-
-const Program& program_of(const PlanLaunch& launch) { return static_cast<const Program&>(*launch.program); }
 
 /// Leaves out loops' own launches, which are one invocation each.
 template <class Visit>
@@ -47,12 +48,13 @@ void TablePool::give_back(std::unique_ptr<Memory> table) noexcept {
 }
 
 Executable::Executable(const Context& context, const ServiceKernels& services, TablePool& tables,
-                       std::shared_ptr<const detail::Plan> plan, bool overlaps_launches)
+                       std::shared_ptr<const detail::Plan> plan, bool overlaps_launches, Replays replays)
     : context_(context),
       services_(services),
       tables_(tables),
       plan_(std::move(plan)),
-      overlaps_launches_(overlaps_launches) {
+      overlaps_launches_(overlaps_launches),
+      replays_(replays) {
   std::map<std::vector<u64>, std::size_t> known;
   for_each_launch(plan_->steps, [&](const PlanLaunch& launch) {
     if (std::ranges::all_of(launch.counts, [&](detail::Slot slot) { return plan_->is_constant(slot); })) return;
@@ -79,14 +81,6 @@ Executable::~Executable() {
   for (OnQueue& on_queue : on_queues_) tables_.give_back(std::move(on_queue.table));
 }
 
-u32 Executable::blocks_for(const PlanLaunch& launch, std::span<const u64> words) const {
-  std::array<u64, 3> counts{};
-  std::ranges::transform(launch.counts, counts.begin(), [&](detail::Slot slot) {
-    return plan_->is_constant(slot) ? plan_->constant(slot) : words[slot];
-  });
-  return program_of(launch).blocks_for(launch.unit, counts, launch.count_address.has_value());
-}
-
 std::unique_ptr<Memory> Executable::make_table(Queue& queue) {
   std::unique_ptr<Memory> table = tables_.take(plan_->replay_words + plan_->constants.size());
   std::vector<u64> constants = plan_->constants;
@@ -98,8 +92,9 @@ std::unique_ptr<Memory> Executable::make_table(Queue& queue) {
 void Executable::replay(detail::QueueIndex index, Queue& queue, std::span<const u64> words) {
   OnQueue& on_queue = on_queues_[index];
   if (on_queue.table == nullptr) on_queue.table = make_table(queue);
+  if (replays_ == Replays::in_steps) return replay_in_steps(*plan_, queue, on_queue.table->address, words);
   for (std::size_t size = 0; size < sizes_.size(); ++size) {
-    needs_[size] = {blocks_for(*sizes_[size], words), program_of(*sizes_[size]).resident_blocks()};
+    needs_[size] = {blocks_for(*sizes_[size], *plan_, words), program_of(*sizes_[size]).resident_blocks()};
   }
   const std::size_t place = on_queue.choice.choose(needs_);
   const std::vector<u32>& blocks = on_queue.choice.blocks(place);
@@ -107,7 +102,7 @@ void Executable::replay(detail::QueueIndex index, Queue& queue, std::span<const 
   if (built.graph == nullptr || built.blocks != blocks) {
     const auto blocks_of = [&](const PlanLaunch& launch) {
       const auto size = size_of_.find(&launch);
-      return size == size_of_.end() ? blocks_for(launch, words) : blocks[size->second];
+      return size == size_of_.end() ? blocks_for(launch, *plan_, words) : blocks[size->second];
     };
     // The driver frees a graph that is replaced in flight only when it has finished.
     built = {blocks, std::make_unique<Graph>(context_, services_, *plan_, on_queue.table->address, blocks_of,

@@ -27,7 +27,7 @@ class TablePool {
 class Executable final : public detail::Executable {
  public:
   Executable(const Context& context, const ServiceKernels& services, TablePool& tables,
-             std::shared_ptr<const detail::Plan> plan, bool overlaps_launches);
+             std::shared_ptr<const detail::Plan> plan, bool overlaps_launches, Replays replays = Replays::as_graphs);
   Executable(const Executable&) = delete;
   Executable& operator=(const Executable&) = delete;
   ~Executable() override;
@@ -46,7 +46,6 @@ class Executable final : public detail::Executable {
     std::array<Built, GridChoice::kMaxGraphs> graphs;
   };
 
-  [[nodiscard]] u32 blocks_for(const detail::PlanLaunch& launch, std::span<const u64> words) const;
   std::unique_ptr<Memory> make_table(Queue& queue);
 
   const Context& context_;
@@ -54,6 +53,7 @@ class Executable final : public detail::Executable {
   TablePool& tables_;
   std::shared_ptr<const detail::Plan> plan_;
   bool overlaps_launches_;
+  Replays replays_;
   /// A launch for each distinct grid that depends on a replay's words, and for every such launch, its place here.
   std::vector<const detail::PlanLaunch*> sizes_;
   std::unordered_map<const detail::PlanLaunch*, std::size_t> size_of_;

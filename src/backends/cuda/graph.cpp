@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/plan_launch.hpp"
 #include "base/driver_clock.hpp"
 
 namespace reprise::cuda {
@@ -63,13 +64,10 @@ struct GraphBuilder {
 
   NodeHandle add_launch(GraphHandle graph, const PlanLaunch& launch, std::span<const Node> before,
                         ConditionHandle condition, detail::Slot go_address) {
-    const ReplayedHeader header{.table = table,
-                                .condition = condition,
-                                .go_address = go_address,
-                                .counts = {launch.counts[0], launch.counts[1], launch.counts[2]},
-                                .count_address = launch.count_address.value_or(kNoSlot),
-                                .counts_groups = launch.unit == detail::GridUnit::groups ? 1U : 0U};
-    const Dispatch dispatch = static_cast<const Program&>(*launch.program).dispatch(blocks_of(launch));
+    ReplayedHeader header = header_of(launch, table);
+    header.condition = condition;
+    header.go_address = go_address;
+    const Dispatch dispatch = program_of(launch).dispatch(blocks_of(launch));
     const NodeHandle node = add_kernel(context, graph, dispatch, parameter.set(header, std::span(launch.arguments)));
     for (const Node& earlier : before) {
       const EdgeData edge = earlier.may_be_overlapped ? kProgrammaticEdge : EdgeData{};

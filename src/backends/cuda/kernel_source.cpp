@@ -116,7 +116,7 @@ std::string in_range_condition(GroupSize size) {
 
 }  // namespace
 
-KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Architecture target) {
+KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Architecture target, Replays replays) {
   const u32 word_count = ir::first_word(lowered, lowered.parameters.size());
   if (word_count > kMaxArgumentWords) {
     throw detail::bad_argument(fmt::format("kernel \"{}\"", lowered.name), "its arguments",
@@ -130,6 +130,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   const Statements statements = statements_of(kernel, variant, target);
   const GroupSize size = kernel.options.group_size;
   const bool is_eager = variant.use == Use::eager;
+  const bool sets_condition = variant.use == Use::loop_control && replays == Replays::as_graphs;
   const u32 array_words = std::max(word_count, 1U);
   const std::string name = entry_name(kernel.name);
   const std::string code =
@@ -138,7 +139,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
                   fmt::arg("arguments", statements.arguments), fmt::arg("invocation", statements.invocation),
                   fmt::arg("condition", needs_whole_groups(kernel) ? "" : in_range_condition(size)),
                   fmt::arg("between_groups", statements.shared_bytes == 0 ? "" : kBetweenGroups),
-                  fmt::arg("epilogue", variant.use == Use::loop_control ? kSetCondition : ""));
+                  fmt::arg("epilogue", sets_condition ? kSetCondition : ""));
 
   const bool may_contract = kernel.options.math != Math::strict;
   const std::string head = fmt::format(

@@ -28,8 +28,8 @@ inline constexpr detail::Slot kNoSlot = ~detail::Slot{0};
 struct ReplayedHeader {
   detail::Address table;
   /// For `Use::loop_control`: the graph's condition, and the slot that holds the address of its next value.
-  u64 condition;
-  detail::Slot go_address;
+  u64 condition = 0;
+  detail::Slot go_address = kNoSlot;
   detail::Slot counts[3];
   detail::Slot count_address;
   u32 counts_groups;
@@ -43,8 +43,12 @@ struct KernelSource {
   u32 shared_bytes = 0;
 };
 
+/// Replays are native graphs, or for tools that cannot follow those, one launch after another.
+enum class Replays : u8 { as_graphs, in_steps };
+
 /// `kernel` is lowered. Throws `too_large` past `kMaxArgumentWords`.
-KernelSource generate(const ir::Kernel& kernel, detail::Variant variant, Architecture target);
+KernelSource generate(const ir::Kernel& kernel, detail::Variant variant, Architecture target,
+                      Replays replays = Replays::as_graphs);
 
 /// Whether a kernel can start while the one before it is still running: programmatic dependent launch.
 constexpr bool can_overlap_launches(Architecture target) { return target >= 90; }

@@ -72,6 +72,16 @@ void Queue::write(detail::Address address, std::span<const u64> words) {
   }
 }
 
+u32 Queue::read_now(detail::Address address) {
+  context_.check(context_.driver.copy(point_address_ + sizeof(detail::Point), address, sizeof(u32), stream_.get()),
+                 "copy");
+  ends_with_kernel_ = false;
+  Result state = Result::not_ready;
+  while ((state = context_.driver.stream_query(stream_.get())) == Result::not_ready) std::this_thread::yield();
+  context_.check(state, "wait for a stream");
+  return static_cast<u32>(point_on_host_[1]);
+}
+
 void Queue::stamp(detail::Address address) {
   submit(services_.stamp(), &address, false);
   // So that the next launch does not start before the clock is read.

@@ -9,7 +9,7 @@ namespace reprise::cuda {
 /// Callers make the context current, except for `reached` and `wait`, which any thread may call.
 class Queue {
  public:
-  /// `point` is 8 bytes of host memory that outlive the queue.
+  /// `point` is 16 bytes of host memory that outlive the queue.
   Queue(const Context& context, const ServiceKernels& services, detail::Place point, bool overlaps_launches);
 
   /// The kernel waits for `EarlierLaunches` before it touches memory.
@@ -18,6 +18,8 @@ class Queue {
   void copy(detail::Place from, detail::Place to, u64 size_bytes);
   /// Stores `words` in device memory, in order with the other commands.
   void write(detail::Address address, std::span<const u64> words);
+  /// Waits for all that is queued, and gives the word of device memory at `address`.
+  u32 read_now(detail::Address address);
   void stamp(detail::Address address);
   void signal();
   void follow(const Queue& other, detail::Point point);

@@ -138,6 +138,21 @@ TEST_F(Submission, OnlyStepsThatLeaveTheTableAloneAreOverlapped) {
   EXPECT_THAT(notes.edges, ElementsAre("0>1", "1~2", "1~3", "3>4", "5~7", "6~7", "2~8", "4>8"));
 }
 
+TEST_F(Submission, InStepsALoopIsDecidedOnTheHostAndNoGraphIsMade) {
+  driver.copy = [](u64, u64, std::size_t, StreamHandle) {
+    const bool is_first = std::ranges::count(notes.commands, "copy") == 0;
+    notes.host_memory[sizeof(detail::Point)] = is_first ? std::byte{1} : std::byte{0};
+    return command("copy");
+  };
+  Queue serial(context, services, {&on_host, 0}, false);
+  const PlanLoop loop{.enter = launch(), .body = {{launch(), {}}}, .advance = launch()};
+  Executable executable(context, services, tables, plan_of({{loop, {}}, {launch(), {0}}}), false, Replays::in_steps);
+  executable.replay(0, serial, std::array<u64, 1>{1});
+  // The first two fill the table.
+  EXPECT_THAT(notes.commands, ElementsAre("kernel", "kernel", "kernel", "copy", "kernel", "kernel", "copy", "kernel"));
+  EXPECT_EQ(notes.instantiations, 0);
+}
+
 TEST_F(Submission, AReplayPatchesOneNodeHoweverLongThePlan) {
   Executable executable(context, services, tables, plan_of({1500, {launch(0), {}}}), true);
   for (u64 count = 1; count <= 10; ++count) replay(executable, count);
