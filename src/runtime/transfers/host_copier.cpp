@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/numbers.hpp"
+#include "base/store_fence.hpp"
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
@@ -24,20 +25,38 @@ constexpr u32 kMaxThreads = 8;
 // Longer than the gap between two chunks of one transfer, so helpers stay awake for all of it.
 constexpr std::chrono::microseconds kSpin{300};
 
-// Stores that bypass the cache save reading the destination first, which is a third of a large copy's traffic.
-void stream_copy(std::byte* to, const std::byte* from, u64 size_bytes) {
-  u64 done = 0;
 #if defined(__x86_64__)
-  constexpr u64 kLineBytes = 64;
-  done = std::min<u64>(size_bytes, (kLineBytes - reinterpret_cast<std::uintptr_t>(to) % kLineBytes) % kLineBytes);
+constexpr u64 kLineBytes = 64;
+
+// Stores that bypass the cache save reading the destination first, which is a third of a large copy's traffic.
+void stream_line(std::byte* to, const std::byte* from) {
+  const auto* source = reinterpret_cast<const __m128i*>(from);
+  const __m128i parts[] = {_mm_loadu_si128(source), _mm_loadu_si128(source + 1), _mm_loadu_si128(source + 2),
+                           _mm_loadu_si128(source + 3)};
+  for (u32 part = 0; part < std::size(parts); ++part)
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to) + part, parts[part]);
+}
+
+// A core prefetches within each page apart, so it reads several at once faster than one.
+u64 stream_lines(std::byte* to, const std::byte* from, u64 size_bytes) {
+  constexpr u64 kPageBytes = kibibytes(4);
+  constexpr u64 kStrideBytes = 4 * kPageBytes;
+  u64 done = std::min<u64>(size_bytes, (0 - reinterpret_cast<std::uintptr_t>(to)) % kLineBytes);
   std::memcpy(to, from, done);
-  for (; done + kLineBytes <= size_bytes; done += kLineBytes) {
-    for (u64 part = done; part < done + kLineBytes; part += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + part),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + part)));
+  for (; done + kStrideBytes <= size_bytes; done += kStrideBytes) {
+    for (u64 line = done; line < done + kPageBytes; line += kLineBytes) {
+      for (u64 at = line; at < line + kStrideBytes; at += kPageBytes) stream_line(to + at, from + at);
     }
   }
+  for (; done + kLineBytes <= size_bytes; done += kLineBytes) stream_line(to + done, from + done);
+  return done;
+}
+#else
+u64 stream_lines(std::byte*, const std::byte*, u64) { return 0; }
 #endif
+
+void stream_copy(std::byte* to, const std::byte* from, u64 size_bytes) {
+  const u64 done = stream_lines(to, from, size_bytes);
   std::memcpy(to + done, from + done, size_bytes - done);
   fence_stores();
 }
@@ -60,16 +79,6 @@ struct Job {
 };
 
 }  // namespace
-
-void fence_stores() {
-#if defined(__x86_64__)
-  _mm_sfence();
-#elif defined(__aarch64__)
-  __asm__ volatile("dsb st" ::: "memory");
-#else
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-#endif
-}
 
 // The threads share this and are never joined, so neither a handle's destructor nor exit waits for them.
 struct HostCopier::Crew {

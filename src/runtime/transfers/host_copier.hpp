@@ -28,7 +28,4 @@ class HostCopier {
   std::shared_ptr<Crew> crew_;
 };
 
-/// Makes this thread's stores visible, also those to write-combined memory, which a release does not order.
-void fence_stores();
-
 }  // namespace reprise::detail

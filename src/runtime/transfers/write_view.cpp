@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
+#include "base/store_fence.hpp"
 #include "runtime/recording/recorder.hpp"
 #include "runtime/transfers/upload.hpp"
 #include "runtime/transfers/written_elements.hpp"
