@@ -49,6 +49,9 @@ target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 add_test(NAME vulkan_emulation COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/vulkan)
 set_tests_properties(vulkan_emulation PROPERTIES ENVIRONMENT "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;\
 REPRISE_VULKAN_WITHOUT=f16,fma,narrow_storage,narrow_integers,float_atomics,subgroup_arithmetic,large_push_constants")
+add_test(NAME vulkan_copied_tables COMMAND test_runtime --gtest_brief=1 --gtest_filter=Recordings*/vulkan:Loops*/vulkan)
+set_tests_properties(vulkan_copied_tables PROPERTIES ENVIRONMENT
+  "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;REPRISE_VULKAN_WITHOUT=mapped_tables")
 
 # The library's own kernels have nothing for checked mode to find.
 add_test(NAME library_checked COMMAND test_library --gtest_brief=1 --gtest_filter=*/reference)

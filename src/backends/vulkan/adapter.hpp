@@ -15,6 +15,8 @@ struct Adapter {
   Features features;
   VkPhysicalDeviceMemoryProperties memory{};
   u32 queue_family = 0;
+  /// Whether tables may lie in device memory that the host can write, if there is any.
+  bool maps_tables = true;
   u32 native_queues = 1;
   /// The bits of a timestamp that count, none if the queues have no clock, and the length of a tick.
   u32 clock_bits = 0;

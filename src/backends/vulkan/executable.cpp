@@ -95,7 +95,7 @@ Executable::Seat& Executable::choose_seat(std::span<const u64> words, detail::Qu
     return seats.back();
   }
   auto table = std::make_unique<Table>(context_, *plan_, schedule_, gate_, words, device_blocks_, host_blocks_);
-  batcher.write(table->position(), table->initial_words());
+  table->initialise(batcher);
   seats.emplace_back().table = std::move(table);
   return seats.back();
 }

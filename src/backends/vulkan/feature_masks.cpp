@@ -31,6 +31,7 @@ constexpr Mask kMasks[] = {
     {"subgroups", [](Adapter&, Features& has) { has.subgroups = {}; }},
     {"large_push_constants", [](Adapter&, Features& has) { has.push_bytes = kLeastPushBytes; }},
     {"large_grids", [](Adapter&, Features& has) { has.max_groups.fill(0xffff); }},
+    {"mapped_tables", [](Adapter& adapter, Features&) { adapter.maps_tables = false; }},
     {"queues", [](Adapter& adapter, Features&) { adapter.native_queues = 1; }},
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 namespace reprise::vulkan {
 namespace {
@@ -10,42 +11,70 @@ using detail::MemoryKind;
 
 constexpr u64 kSlabBytes = u64{256} << 10U;
 
-u32 choose_type(const VkPhysicalDeviceMemoryProperties& memory, u32 allowed, MemoryKind kind) {
-  constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  constexpr VkMemoryPropertyFlags kMapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  constexpr VkMemoryPropertyFlags kCached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  const VkMemoryPropertyFlags needed = kind == MemoryKind::device ? kLocal : kMapped;
-  const VkMemoryPropertyFlags ideal = kind == MemoryKind::host_cached ? kMapped | kCached : needed;
+constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+constexpr VkMemoryPropertyFlags kMapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+constexpr VkMemoryPropertyFlags kCached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+
+std::optional<u32> choose_type(const VkPhysicalDeviceMemoryProperties& memory, u32 allowed,
+                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags wanted) {
+  const VkMemoryPropertyFlags ideal = needed | wanted;
   // Caching counts most, as the highest of these bits. Types with any other need features that we do not enable.
-  u32 best = memory.memoryTypeCount;
+  std::optional<u32> best;
   for (u32 index = 0; index < memory.memoryTypeCount; ++index) {
     const VkMemoryPropertyFlags flags = memory.memoryTypes[index].propertyFlags;
     if ((allowed >> index & 1U) == 0 || (flags & needed) != needed || (flags & ~(kLocal | kMapped | kCached)) != 0)
       continue;
-    if (best == memory.memoryTypeCount || (flags ^ ideal) < (memory.memoryTypes[best].propertyFlags ^ ideal))
-      best = index;
+    if (!best || (flags ^ ideal) < (memory.memoryTypes[*best].propertyFlags ^ ideal)) best = index;
   }
-  if (best == memory.memoryTypeCount)
-    throw Error(ErrorCode::unsupported, "the Vulkan driver has no memory for buffers");
   return best;
+}
+
+/// Nothing if the device has no such memory.
+std::optional<Owned<VkDeviceMemory>> allocate_with(const Context& context, const VkMemoryRequirements& needs,
+                                                   VkMemoryPropertyFlags needed, VkMemoryPropertyFlags wanted = 0) {
+  const VkPhysicalDeviceMemoryProperties& heaps = context.adapter.memory;
+  const std::optional<u32> type = choose_type(heaps, needs.memoryTypeBits, needed, wanted);
+  if (!type) return std::nullopt;
+  if (needs.size > heaps.memoryHeaps[heaps.memoryTypes[*type].heapIndex].size) {
+    throw Error(ErrorCode::out_of_memory, "the allocation is larger than its whole Vulkan heap");
+  }
+  const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const VkMemoryAllocateInfo memory{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                    .pNext = &flags,
+                                    .allocationSize = needs.size,
+                                    .memoryTypeIndex = *type};
+  return Owned<VkDeviceMemory>(context, context.AllocateMemory, context.FreeMemory, memory, "vkAllocateMemory");
+}
+
+/// Many cards let the host reach only 256 MiB of their memory, which all programs share.
+std::optional<Owned<VkDeviceMemory>> allocate_mapped_if_room(const Context& context,
+                                                             const VkMemoryRequirements& needs) {
+  try {
+    return allocate_with(context, needs, kLocal | kMapped);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+    return std::nullopt;
+  }
 }
 
 }  // namespace
 
-Memory::Memory(const Context& context, MemoryKind kind, u64 bytes) {
+Memory::Memory(const Context& context, MemoryKind kind, u64 bytes, Mapping mapping) {
   size_bytes = bytes;
-  allocate(context, kind, bytes);
+  allocate(context, kind, bytes, mapping);
   if (address % kMemoryAlignment == 0) return;
   // Only software drivers come here. A GPU would round the padding up to a whole page.
   buffer_ = {};
   memory_ = {};
-  allocate(context, kind, bytes + kMemoryAlignment);
+  host = nullptr;
+  allocate(context, kind, bytes + kMemoryAlignment, mapping);
   padding_bytes_ = (0 - address) % kMemoryAlignment;
   address += padding_bytes_;
   if (host != nullptr) host += padding_bytes_;
 }
 
-void Memory::allocate(const Context& context, MemoryKind kind, u64 bytes) {
+void Memory::allocate(const Context& context, MemoryKind kind, u64 bytes, Mapping mapping) {
   const VkBufferCreateInfo buffer{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = bytes,
                                   .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -56,30 +85,29 @@ void Memory::allocate(const Context& context, MemoryKind kind, u64 bytes) {
   VkMemoryRequirements needs;
   context.GetBufferMemoryRequirements(context.device, buffer_, &needs);
 
-  const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  const VkMemoryAllocateInfo memory{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                    .pNext = &flags,
-                                    .allocationSize = needs.size,
-                                    .memoryTypeIndex = choose_type(context.adapter.memory, needs.memoryTypeBits, kind)};
-  const VkPhysicalDeviceMemoryProperties& heaps = context.adapter.memory;
-  if (needs.size > heaps.memoryHeaps[heaps.memoryTypes[memory.memoryTypeIndex].heapIndex].size) {
-    throw Error(ErrorCode::out_of_memory, "the allocation is larger than its whole Vulkan heap");
+  std::optional<Owned<VkDeviceMemory>> memory;
+  if (kind != MemoryKind::device) {
+    memory = allocate_with(context, needs, kMapped, kind == MemoryKind::host_cached ? kCached : 0);
+  } else if (mapping == Mapping::where_possible) {
+    memory = allocate_mapped_if_room(context, needs);
   }
-  memory_ = {context, context.AllocateMemory, context.FreeMemory, memory, "vkAllocateMemory"};
+  const bool is_mapped = memory.has_value();
+  if (kind == MemoryKind::device && !is_mapped) memory = allocate_with(context, needs, kLocal);
+  if (!memory) throw Error(ErrorCode::unsupported, "the Vulkan driver has no memory for buffers");
+  memory_ = std::move(*memory);
   check(context.BindBufferMemory(context.device, buffer_, memory_, 0), "vkBindBufferMemory");
 
   const VkBufferDeviceAddressInfo whole{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer_};
   address = context.GetBufferDeviceAddress(context.device, &whole);
-  if (kind == MemoryKind::device) return;
+  if (!is_mapped) return;
   void* mapped = nullptr;
   check(context.MapMemory(context.device, memory_, 0, VK_WHOLE_SIZE, 0, &mapped), "vkMapMemory");
   host = static_cast<std::byte*>(mapped);
 }
 
 struct BlockPool::Slab {
-  Slab(const Context& context, MemoryKind kind, u64 block_bytes)
-      : memory(context, kind, std::max(block_bytes, kSlabBytes)) {
+  Slab(const Context& context, MemoryKind kind, u64 block_bytes, Mapping mapping)
+      : memory(context, kind, std::max(block_bytes, kSlabBytes), mapping) {
     for (u64 offset = 0; offset < memory.size_bytes; offset += block_bytes) blocks.push_back(memory.at(offset));
     for (const Position& block : blocks) free.push_back(&block);
   }
@@ -103,7 +131,7 @@ BlockPool::Block BlockPool::take(u64 bytes) {
     slab = entry->second.lock();
   }
   if (!slab || slab->free.empty()) {
-    slab = std::make_shared<Slab>(context_, kind_, block_bytes);
+    slab = std::make_shared<Slab>(context_, kind_, block_bytes, mapping_);
     slabs_.emplace(block_bytes, slab);
     if (block_bytes < kSlabBytes) newest_[block_bytes] = slab;
   }

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 constexpr auto kPollTime = 1ms;
 /// How soon a blocked thread notices that the device is closing or the process exiting.
 constexpr auto kBlockTime = 20ms;
+constexpr auto kSleepTime = 50us;
 
 }  // namespace
 
@@ -161,8 +162,18 @@ VkResult Submitter::block(const Queue& queue, Tick tick, Clock::time_point deadl
   VkSemaphore semaphore = queue.semaphore;
   const VkSemaphoreWaitInfo info{
       .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1, .pSemaphores = &semaphore, .pValues = &tick};
-  const auto left = std::max<std::chrono::nanoseconds>(deadline - Clock::now(), 0ns);
-  return context_.WaitSemaphores(context_.device, &info, static_cast<u64>(left.count()));
+  const auto wait = [&](std::chrono::nanoseconds time) {
+    return context_.WaitSemaphores(context_.device, &info, static_cast<u64>(std::max(time, 0ns).count()));
+  };
+  // Threads that block in the driver together can take each other's wake-up, so all but one look and sleep.
+  std::unique_lock turn(blocking_, std::try_to_lock);
+  while (!turn.owns_lock()) {
+    const VkResult result = wait(0ns);
+    if (result != VK_TIMEOUT || Clock::now() >= deadline) return result;
+    std::this_thread::sleep_for(kSleepTime);
+    static_cast<void>(turn.try_lock());
+  }
+  return wait(deadline - Clock::now());
 }
 
 bool Submitter::await(std::unique_lock<std::mutex>& lock, Queue& queue, Tick tick, Clock::time_point deadline) {

@@ -87,6 +87,8 @@ class Submitter {
   const Context& context_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  /// Held by the one thread that may block in the driver.
+  mutable std::mutex blocking_;
   std::array<Queue, detail::kQueueCount> queues_;
   std::vector<VkCommandBuffer> round_;
   std::optional<Error> loss_;

@@ -4,8 +4,18 @@
 #include <cstring>
 
 #include "backends/vulkan/grid_kernels.hpp"
+#include "base/store_fence.hpp"
 
 namespace reprise::vulkan {
+namespace {
+
+void store(Position to, std::span<const u64> words) {
+  if (!words.empty()) std::memcpy(to.host, words.data(), words.size_bytes());
+  // The memory may be write-combined, and another thread may make the submission.
+  detail::fence_stores();
+}
+
+}  // namespace
 
 /// Writes one of a table's command buffers.
 class Table::Recorder {
@@ -17,7 +27,7 @@ class Table::Recorder {
   void load_words() {
     const u64 replay_bytes = u64{8} * table_.plan_.replay_words;
     const u64 grid_bytes = sizeof(GridRecord) * table_.schedule_.variable_grids.size();
-    if (replay_bytes == 0) return;
+    if (replay_bytes == 0 || table_.is_mapped()) return;
     const Position from = *table_.host_words_ + 8;
     next().copy(from, table_.position(), replay_bytes);
     if (grid_bytes != 0)
@@ -117,12 +127,12 @@ Table::Table(const Context& context, const detail::Plan& plan, const Schedule& s
   }
 }
 
-std::vector<u64> Table::initial_words() const {
+void Table::initialise(Batcher& batcher) const {
   std::vector<u64> words(plan_.replay_words);
   words.insert(words.end(), plan_.constants.begin(), plan_.constants.end());
   words.insert(words.end(), schedule_.extra_words.begin(), schedule_.extra_words.end());
   words[plan_.table_address] = position().address;
-  return words;
+  is_mapped() ? store(position(), words) : batcher.write(position(), words);
 }
 
 bool Table::fits(std::span<const u64> words) const {
@@ -130,7 +140,9 @@ bool Table::fits(std::span<const u64> words) const {
 }
 
 void Table::fill(std::span<const u64> words) const {
-  if (!words.empty()) std::memcpy(host_words_->host + 8, words.data(), words.size_bytes());
+  if (!is_mapped()) return store(*host_words_ + 8, words);
+  store(position(), words.first(plan_.replay_words));
+  store(position(schedule_.first_variable_record), words.subspan(plan_.replay_words));
 }
 
 bool Table::is_in_loop() const {

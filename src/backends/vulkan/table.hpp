@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/vulkan/command_writer.hpp"
+#include "backends/vulkan/batcher.hpp"
 #include "backends/vulkan/schedule.hpp"
 
 namespace reprise::vulkan {
@@ -20,8 +20,8 @@ class Table {
   Table(const Context& context, const detail::Plan& plan, const Schedule& schedule, const Pipeline* gate,
         std::span<const u64> words, BlockPool& device_blocks, BlockPool& host_blocks);
 
-  /// What must be written at `position()` before the first replay.
-  [[nodiscard]] std::vector<u64> initial_words() const;
+  /// Writes the constants, before the first replay.
+  void initialise(Batcher& batcher) const;
   [[nodiscard]] Position position(detail::Slot slot = 0) const { return *words_ + u64{8} * slot; }
   [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
   /// Whether a replay has the grids that the first one had.
@@ -35,6 +35,9 @@ class Table {
 
  private:
   class Recorder;
+
+  /// Whether the host writes the words itself. If not, each replay starts with a copy.
+  [[nodiscard]] bool is_mapped() const { return words_->host != nullptr; }
 
   const detail::Plan& plan_;
   const Schedule& schedule_;

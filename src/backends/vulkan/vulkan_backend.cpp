@@ -90,7 +90,8 @@ class VulkanBackend final : public detail::Backend {
   Context context_;
   Compiler compiler_{context_};
   GridKernels kernels_{compiler_};
-  BlockPool device_blocks_{context_, MemoryKind::device};
+  BlockPool device_blocks_{context_, MemoryKind::device,
+                           context_.adapter.maps_tables ? Mapping::where_possible : Mapping::only_host_memory};
   BlockPool host_blocks_{context_, MemoryKind::host_cached};
   std::optional<Submitter> submitter_;
   std::deque<Batcher> batchers_;

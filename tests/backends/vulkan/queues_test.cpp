@@ -156,6 +156,8 @@ TEST_F(VulkanReplay, StepsWithNoEdgeBetweenThemShareABarrier) {
     stream.sync();
     return calls().barriers - before;
   };
+  // A first replay also sets up what reports its faults.
+  barriers_for(1);
   EXPECT_EQ(barriers_for(5), barriers_for(1));
 }
 
