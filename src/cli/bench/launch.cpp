@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "base/driver_clock.hpp"
 #include "cli/bench/benchmark.hpp"
@@ -90,15 +91,17 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// The time that issuing a chain to an idle device takes, and the part of it that is outside the driver.
+/// The time that issuing a chain to an idle device takes, and the part of it that is outside the driver. A core is
+/// slower after a longer wait, so each timed chain follows the same one, which `before` makes.
 template <class Run>
 void add_host_times(Figures& figures, std::string_view name, const Stream& stream, u32 launches, int runs,
-                    const Run& issue) {
+                    const Run& issue, const std::function<void()>& before) {
   using Microseconds = std::chrono::duration<double, std::micro>;
   Turns turns(stream, launches);
   std::vector<double> whole;
   std::vector<double> own;
   for (int run = 0; run < runs; ++run) {
+    before();
     const detail::DriverClock in_driver;
     const auto start = std::chrono::steady_clock::now();
     turns.next(issue);
@@ -144,9 +147,16 @@ Figures run_launch(const Device& device) {
   Figures figures{{"eager", chain_us(stream, runs, eager), "us"},
                   {"replay", chain_us(stream, runs, replayer(stream, add, kLaunches, true)), "us"},
                   {"replay_fixed_size", chain_us(stream, runs, replayer(stream, add, kLaunches, false)), "us"}};
-  add_host_times(figures, "eager", stream, kLaunches, runs, eager);
+  Turns other_turns(stream, 10 * kLaunches);
+  const auto other_chain = replayer(stream, add, 10 * kLaunches, true);
+  const auto long_wait = [&] {
+    other_turns.next(other_chain);
+    stream.sync();
+  };
+  add_host_times(figures, "eager", stream, kLaunches, runs, eager, [] {});
   for (const u32 launches : {kLaunches, 10 * kLaunches}) {
-    add_host_times(figures, std::to_string(launches), stream, launches, runs, replayer(stream, add, launches, true));
+    add_host_times(figures, std::to_string(launches), stream, launches, runs, replayer(stream, add, launches, true),
+                   long_wait);
   }
   figures.push_back({"loop_turn", loop_turn_us(stream, add, runs), "us"});
   figures.push_back({"read_value", read_value_us(stream, add, 5 * runs), "us"});
