@@ -11,6 +11,7 @@
 
 #include "backends/reference/interpreter.hpp"
 #include "conformance/arithmetic/random/random_kernel.hpp"
+#include "conformance/arithmetic/random/shrink.hpp"
 #include "ir/fault_text.hpp"
 #include "ir/kernel_state.hpp"
 #include "ir/lower.hpp"
@@ -44,7 +45,7 @@ Outcome interpret(const RandomKernel& random, const ir::LoweringOptions& options
   std::array<u64, ir::kReportWords> report{};
   words.insert(words.end(), {reinterpret_cast<u64>(&claim), 1, reinterpret_cast<u64>(report.data()), report.size(), 1});
   const detail::GridUnit unit = random.takes_groups ? detail::GridUnit::groups : detail::GridUnit::threads;
-  reference::InterpretedProgram(lowered.kernel).run({unit, random.counts}, words, false);
+  reference::InterpretedProgram(lowered.kernel).run(0, {unit, random.counts}, words, false);
   if (report[ir::kReportSite] != 0) outcome.fault = ir::describe_fault(lowered, report);
   return outcome;
 }
@@ -128,29 +129,39 @@ u64 from_environment(const char* name, u64 fallback) {
 /// Holds `run` against the unoptimised interpreter.
 void expect_agreement(Recipe recipe, u64 default_count, detail::FunctionRef<Outcome(const RandomKernel&)> run) {
   constexpr u32 kMostFailures = 5;
-  const auto disagreement = [&](bool shows_each_value) {
-    recipe.shows_each_value = shows_each_value;
-    const RandomKernel random = random_kernel(recipe);
-    std::string found;
+  const auto disagreement = [&](const RandomKernel& random) -> std::string {
     try {
       ir::verify(random.kernel);
-      found = difference(random, recipe, interpret(random, {.optimise = false}), run(random));
+      return difference(random, recipe, interpret(random, {.optimise = false}), run(random));
     } catch (const Error& error) {
-      found = error.what();
+      return error.what();
     }
-    return found.empty() ? found : found + "\n" + ir::print(random.kernel);
+  };
+  const auto describe = [&](RandomKernel random) {
+    Recipe detailed = recipe;
+    detailed.shows_each_value = true;
+    if (RandomKernel closer = random_kernel(detailed); !disagreement(closer).empty()) random = std::move(closer);
+    const std::string found = disagreement(random);
+    RandomKernel smaller = random;
+    smaller.kernel = shrink(random.kernel, [&](const ir::Kernel& kernel) {
+      smaller.kernel = kernel;
+      const std::string still = disagreement(smaller);
+      return !still.empty() && still.starts_with("expected") == found.starts_with("expected");
+    });
+    return fmt::format("{}\nshrunk: {}\n{}", found, disagreement(smaller), ir::print(smaller.kernel));
   };
   const u64 first = from_environment("REPRISE_FIRST_SEED", 0);
   const u64 end = first + from_environment("REPRISE_RANDOM_KERNELS", default_count);
   const bool is_long_run = std::getenv("REPRISE_RANDOM_KERNELS") != nullptr;
   u32 failures = 0;
   for (recipe.seed = first; recipe.seed < end && failures < kMostFailures; ++recipe.seed) {
-    const std::string found = disagreement(false);
-    // scripts/random-kernels counts these lines, even of a run that is cut short.
-    if (found.empty() && is_long_run) std::cout << "agreed on seed " << recipe.seed << '\n' << std::flush;
+    const RandomKernel random = random_kernel(recipe);
+    const std::string found = disagreement(random);
+    // scripts/random-kernels reads these lines, even of a run that is cut short or crashes.
+    if (is_long_run)
+      std::cout << (found.empty() ? "agreed" : "differed") << " on seed " << recipe.seed << '\n' << std::flush;
     if (found.empty()) continue;
-    const std::string closer = disagreement(true);
-    ADD_FAILURE() << "seed " << recipe.seed << ": " << (closer.empty() ? found : closer);
+    ADD_FAILURE() << "seed " << recipe.seed << ": " << describe(random);
     ++failures;
   }
 }
@@ -163,6 +174,24 @@ TEST_P(RandomKernels, GiveTheInterpretersAnswersAndFaults) {
   expect_agreement({.avoids_subnormals = info.flushes_subnormals, .avoids_f64 = !info.has_f64},
                    info.name == "reference" ? 20 : 200,
                    [&](const RandomKernel& random) { return launch(random, stream()); });
+}
+
+TEST(RandomLowering, ShrinkingKeepsWhatFailsAndLittleElse) {
+  const auto count = [](const ir::Kernel& kernel, auto counts) {
+    u32 found = 0;
+    ir::walk(kernel.body, [&](const ir::Instruction& at) { found += counts(at) ? 1 : 0; });
+    return found;
+  };
+  const auto results = [&](const ir::Kernel& kernel) {
+    return count(kernel, [](const ir::Instruction& at) { return at.op == ir::Op::store && at.target == 0; });
+  };
+  for (u64 seed = 0; seed < 10; ++seed) {
+    const ir::Kernel whole = random_kernel({.seed = seed, .shows_each_value = true}).kernel;
+    const ir::Kernel small = shrink(whole, [&](const ir::Kernel& kernel) { return results(kernel) > 0; });
+    ir::verify(small);
+    EXPECT_GT(results(whole), 1U);
+    EXPECT_EQ(results(small), 1U) << "seed " << seed;
+  }
 }
 
 TEST(RandomLowering, OptimisingChangesNoAnswerAndNoFault) {
