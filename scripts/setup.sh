@@ -3,8 +3,20 @@
 build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
 build_packages+=(libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
+# The cpu back end takes any of these, and each release of Debian and Ubuntu has a different few. CI tests both ends.
+any_llvm=$(printf '|libllvm%s' {22..15} | cut -c2-)
+if [[ -n ${CI:-} ]]; then test_packages+=(libllvm15 libllvm22); else test_packages+=("$any_llvm"); fi
 
-# Without apt it only says what is needed, and leaves it to CMake to name what it cannot find.
+is_installed() {
+  local choice
+  for choice in ${1//|/ }; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$choice" 2>/dev/null) != installed ]] || return 0
+  done
+  return 1
+}
+
+# `a|b` is either, and a if apt has both. Without apt it only says what is needed, and leaves it to CMake to name what it
+# cannot find.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "There is no apt here. Install your system's equivalents of these Debian packages: $*" >&2
@@ -12,16 +24,16 @@ install_packages() {
   fi
   local package missing=() as_root=()
   for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2; return 1; }
+    command -v sudo >/dev/null || { echo "As root, run: apt-get satisfy ${missing[*]@Q}" >&2; return 1; }
     as_root=(sudo)
   fi
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # build PRESET [TARGET...]
