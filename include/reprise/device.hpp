@@ -2,6 +2,7 @@
 
 #include <reprise/types.hpp>
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -61,6 +62,12 @@ struct DeviceOptions {
   bool find_nan = false;
   /// Room for the messages of one launch or replay, up to 1 GiB. A print takes 8 bytes, and 8 more for each number.
   u64 message_buffer_bytes = u64{1} << 20U;
+  /// For a server. If empty: `REPRISE_TOKEN`, else the one that this user's server on loopback has left in a file.
+  std::string token = {};
+  /// For `tls://`, the certificates to trust, in PEM. If empty: `REPRISE_CA_FILE`, else the system's.
+  std::string ca_file = {};
+  /// A server that cannot be reached or stays silent for this long is `device_lost`. One that is busy is not silent.
+  std::chrono::milliseconds server_timeout{10'000};
 
   friend bool operator==(const DeviceOptions&, const DeviceOptions&) = default;
 };
@@ -76,6 +83,19 @@ struct MemoryStats {
   /// Slots that a view, a future or a copy in flight holds.
   u32 borrowed_slots = 0;
   u64 staging_bytes = 0;
+};
+
+/// What has passed between a remote device and its server since it was opened. All zero for a local device.
+struct DeviceStats {
+  /// Before encryption, and without heartbeats.
+  u64 bytes_sent = 0;
+  u64 bytes_received = 0;
+  u64 messages_sent = 0;
+  u64 messages_received = 0;
+  /// Waits for the server, one after another: answers that were under way together count once.
+  u64 round_trips = 0;
+  /// Of kernels, recordings and bindings that were not sent because the server had them.
+  u64 bytes_saved = 0;
 };
 
 /// A back end that offers no device on this machine.
@@ -102,6 +122,9 @@ class Device {
   /// Opens `cuda`, `cuda:1`, `vulkan`, `reference` and so on. With no name: `REPRISE_DEVICE`, else the best there is.
   /// Equal options give the same device. Throws `invalid_argument` for a name that means nothing, and `unsupported`,
   /// with what to install, for a back end that this machine lacks.
+  ///
+  /// `tcp://host:port` or `tls://host:port`, with an optional `/cuda:0`, is a device that `reprise serve` lends. That
+  /// throws `device_lost` if the server cannot be reached, and `unauthorized` for a token or certificate that fails.
   static Device open(std::string_view name = {}, const DeviceOptions& options = {});
   static DeviceList list();
 
@@ -112,6 +135,7 @@ class Device {
   [[nodiscard]] Stream stream() const;
   [[nodiscard]] Stream new_stream() const;
   [[nodiscard]] MemoryStats memory_stats() const;
+  [[nodiscard]] DeviceStats stats() const;
   /// Pending and later reads, and all later commands, get `disposed`. Memory is released once the device is done with
   /// it. It may be called twice, and `open` then gives a fresh device.
   void close() const;

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 
 namespace reprise {
 
@@ -22,6 +23,9 @@ class AnyRecording {
 
   [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
   [[nodiscard]] Device device() const;
+  /// Writes the recording, its kernels and what its fixed buffers hold now to a file that `load_recording` reads on any
+  /// device. The file is replaced whole or not at all. Throws `bad_file`, or what reading a fixed buffer does.
+  void save(const std::string& path) const;
 
  protected:
   /// Throws `invalid_argument` unless the recording takes exactly `expected`.

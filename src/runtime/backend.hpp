@@ -43,6 +43,8 @@ class Memory {
   /// Null for `MemoryKind::device`.
   std::byte* host = nullptr;
   u64 size_bytes = 0;
+  /// Whether it came filled with zeros. Otherwise it may hold what another process left there.
+  bool is_zeroed = false;
 };
 
 class Program {
@@ -96,6 +98,7 @@ struct Place {
   u64 offset_bytes = 0;
 };
 
+class Forwarder;
 class MemoryChecker;
 
 /// Every failure is an `Error`. A command that throws has queued nothing, and only `device_lost` is final: after it,
@@ -141,6 +144,8 @@ class Backend {
   /// Called at most once, before any allocation. From then on a back end that can do so looks for data races and
   /// reads of unwritten memory; the others give null.
   virtual MemoryChecker* check_memory() { return nullptr; }
+  /// Null unless the device is another process's. Any thread may call it.
+  virtual Forwarder* forwarder() { return nullptr; }
 };
 
 /// What a back end finds on this machine: devices named `cuda:0` and so on, or why there are none.

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
+#include "runtime/forwarder.hpp"
 #include "runtime/stream_state.hpp"
 
 namespace reprise {
@@ -35,6 +36,7 @@ DeviceState::DeviceState(std::unique_ptr<Backend> opened, const DeviceOptions& c
     : backend(std::move(opened)),
       options(chosen),
       memory_checker(options.checked ? backend->check_memory() : nullptr),
+      forwarder(backend->forwarder()),
       device_pool(*backend, &scheduler, MemoryKind::device, options.memory_limit_bytes),
       host_pool(*backend, &scheduler, MemoryKind::host_cached),
       write_combined_pool(*backend, &scheduler, MemoryKind::host_write_combined),
@@ -64,12 +66,28 @@ std::shared_ptr<Storage> DeviceState::make_storage(MemoryPool::Lease block, u64 
   return storage;
 }
 
+std::shared_ptr<void> DeviceState::attachment(FunctionRef<std::shared_ptr<void>()> make) {
+  const std::lock_guard lock(attachment_mutex_);
+  if (scheduler.is_closed() || scheduler.is_lost()) return attachment_ ? attachment_ : make();
+  if (!attachment_) attachment_ = make();
+  return attachment_;
+}
+
+void DeviceState::drop_attachment() {
+  // Declared before the lock, so that its destructor runs after it.
+  std::shared_ptr<void> dropped;
+  const std::lock_guard lock(attachment_mutex_);
+  dropped.swap(attachment_);
+}
+
 void DeviceState::close() {
   const bool was_usable = !scheduler.is_closed() && !scheduler.is_lost();
   scheduler.close();
+  drop_attachment();
   auto release = [device = shared_from_this()] {
     device->scheduler.drain();
     if (is_exiting()) return;
+    if (device->forwarder != nullptr) device->forwarder->disconnect();
     device->staging.close();
     for (MemoryPool* pool : {&device->device_pool, &device->host_pool, &device->write_combined_pool}) {
       pool->stop_caching();
@@ -135,6 +153,11 @@ MemoryStats Device::memory_stats() const {
   return {pool.live_bytes, pool.cached_bytes, pool.peak_bytes, ring.slots, ring.borrowed_slots, ring.size_bytes};
 }
 
+DeviceStats Device::stats() const {
+  detail::refuse_if_forked("stats");
+  return state_->forwarder != nullptr ? state_->forwarder->stats() : DeviceStats{};
+}
+
 void Device::close() const {
   detail::refuse_if_forked("close");
   state_->close();
@@ -144,7 +167,8 @@ std::string AnyKernel::source(const Device& device) const {
   detail::DeviceState& target = *detail::Handles::state(device);
   target.scheduler.require_usable("source");
   if (state_->error) throw Error(*state_->error);
-  return target.backend->source(target.kernels.find(*this)->lowered().kernel);
+  const std::shared_ptr<detail::DeviceKernel> kernel = target.kernels.find(*this);
+  return target.backend->source(target.forwarder != nullptr ? state_->ir : kernel->lowered().kernel);
 }
 
 }  // namespace reprise

@@ -29,12 +29,17 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::shared_ptr<Storage> make_storage(MemoryPool::Lease block, u64 size_bytes, QueueIndex queue);
   QueueIndex next_queue() { return streams_made_++ % kQueueCount; }
   void close();
+  /// See `pending_work.hpp`. It may refer back to the device, so whoever closes or forgets the device drops it.
+  std::shared_ptr<void> attachment(FunctionRef<std::shared_ptr<void>()> make);
+  void drop_attachment();
 
   // Each may hold memory or programs of those above it.
   const std::unique_ptr<Backend> backend;
   const DeviceOptions options;
   /// Null outside checked mode, and on most back ends.
   MemoryChecker* const memory_checker;
+  /// Null for a local device.
+  Forwarder* const forwarder;
   MemoryPool device_pool;
   MemoryPool host_pool;
   MemoryPool write_combined_pool;
@@ -48,6 +53,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
 
  private:
   std::atomic<u32> streams_made_{0};
+  std::mutex attachment_mutex_;
+  std::shared_ptr<void> attachment_;
 };
 
 /// Throws `invalid_argument` for options out of range.

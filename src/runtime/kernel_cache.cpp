@@ -24,7 +24,11 @@ u64 hash_of_names_and_lines(const ir::Kernel& kernel) {
 std::string command_name(const ir::Kernel& kernel) { return "kernel \"" + kernel.name + "\""; }
 
 DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering)
-    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, lowering)) {}
+    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, lowering)) {
+  if (backend.forwarder() == nullptr) return;
+  const std::shared_ptr<Program> for_all = backend.compile(traced, {});
+  for (auto& variants : programs_) variants.fill(for_all);
+}
 
 const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
   const std::lock_guard lock(mutex_);

@@ -66,6 +66,8 @@ struct Plan {
   /// The constant that the back end replaces with the table's own address.
   Slot table_address = 0;
   std::vector<PlanStep> steps;
+  /// Only for a back end with a `Forwarder`: what its `describe` gave for this plan's recording.
+  std::shared_ptr<Program> described;
 
   [[nodiscard]] bool is_constant(Slot slot) const { return slot >= replay_words; }
   [[nodiscard]] u64 constant(Slot slot) const { return constants[slot - replay_words]; }

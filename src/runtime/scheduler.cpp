@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "runtime/forwarder.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -48,9 +49,24 @@ void Scheduler::signal(QueueIndex index, Point point) {
   queue.unsignalled_commands = 0;
 }
 
+// False if there was no need.
+bool Scheduler::order_after(QueueIndex queue, Moment moment) {
+  Point& followed = queues_[queue].followed[moment.queue];
+  if (moment.point <= followed || moment.point <= queues_[moment.queue].settled) return false;
+  signal(moment.queue, moment.point);
+  or_lose_device([&] { backend_.follow(queue, moment.queue, moment.point); });
+  followed = moment.point;
+  return true;
+}
+
+void Scheduler::follow(QueueIndex queue, Moment moment) {
+  require_usable("follow");
+  const std::lock_guard lock(mutex_);
+  order_after(queue, moment);
+}
+
 void Scheduler::order_after_conflicts(Pending& entry) {
   const QueueIndex own = entry.command.queue;
-  Queue& queue = queues_[own];
   for (QueueIndex other = 0; other < kQueueCount; ++other) {
     if (other == own || queues_[other].pending.empty()) continue;
     Point point = 0;
@@ -58,10 +74,7 @@ void Scheduler::order_after_conflicts(Pending& entry) {
       const Contents& contents = *access.contents;
       point = std::max(point, is_write(access.mode) ? contents.last_use[other].load() : contents.last_write[other]);
     }
-    if (point <= queue.followed[other] || point <= queues_[other].settled) continue;
-    signal(other, point);
-    or_lose_device([&] { backend_.follow(own, other, point); });
-    entry.after[other] = queue.followed[other] = point;
+    if (order_after(own, {other, point})) entry.after[other] = point;
   }
 }
 
@@ -69,7 +82,7 @@ void Scheduler::run(Pending& entry, FunctionRef<void(Backend&, const FaultSlot&)
   Submission& command = entry.command;
   try {
     FaultSlot slot;
-    if (command.work->can_fault()) {
+    if (forwarder_ == nullptr && command.work->can_fault()) {
       slot = queues_[command.queue].fault_slots.acquire(backend_, command.queue);
       entry.fault_slot = slot.index;
     }
@@ -79,6 +92,7 @@ void Scheduler::run(Pending& entry, FunctionRef<void(Backend&, const FaultSlot&)
     require_usable(command.work->name());
     entry.expected_failure = command.failure = make_failure(error);
   }
+  if (forwarder_ != nullptr) entry.forwarded = forwarder_->commands_given(command.queue);
 }
 
 Moment Scheduler::issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
@@ -95,6 +109,10 @@ Moment Scheduler::issue(Submission&& submission, FunctionRef<void(Backend&, cons
 
   Pending entry{.command = std::move(submission), .serial = ++last_serial_, .point = queue.signalled + 1};
   Submission& command = entry.command;
+  if (is_led_) {
+    for (const Access& access : command.accesses) access.contents->last_use[index] = entry.point;
+    command.accesses.clear();
+  }
   order_after_conflicts(entry);
   if (command.is_thrown) command.failure->note_thrown(entry.serial);
   entry.expected_failure = command.failure
@@ -193,6 +211,11 @@ bool Scheduler::is_untouched(const Contents& contents, u64 size_bytes) {
          !contents.expected.first_failure({0, size_bytes});
 }
 
+Marks Scheduler::marks_of(const Contents& contents, ByteRange range) {
+  const std::lock_guard lock(mutex_);
+  return contents.expected.within(range);
+}
+
 bool Scheduler::poll() {
   const std::lock_guard lock(mutex_);
   try {
@@ -227,6 +250,19 @@ void Scheduler::settle_through(Moment moment) {
   if (!surprised.empty()) revise_expectations(surprised);
 }
 
+// Posts the command's messages, and gives what the device found wrong with it.
+FailurePtr Scheduler::take_outcome(const Pending& entry, bool had_its_inputs) {
+  const Submission& command = entry.command;
+  if (entry.forwarded != 0) {
+    Forwarder::Outcome outcome = forwarder_->take_outcome(command.queue, entry.forwarded);
+    if (command.messages) command.messages->settle(had_its_inputs, std::move(outcome.messages));
+    return outcome.failure ? make_failure(*outcome.failure) : nullptr;
+  }
+  const auto report = entry.fault_slot ? queues_[command.queue].fault_slots.release(*entry.fault_slot) : nullptr;
+  if (command.messages) command.messages->settle(had_its_inputs);
+  return had_its_inputs && report ? make_failure(command.work->explain(*report)) : nullptr;
+}
+
 // Commands that conflict were ordered on the device, and the others commute. So settling each queue in order, after
 // what its commands waited for, gives the marks that the order of issue would.
 void Scheduler::settle_in_order(Moment moment, std::vector<std::shared_ptr<Contents>>& surprised) {
@@ -237,12 +273,10 @@ void Scheduler::settle_in_order(Moment moment, std::vector<std::shared_ptr<Conte
     for (QueueIndex other = 0; other < kQueueCount; ++other) {
       if (entry.after[other] > queues_[other].settled) settle_in_order({other, entry.after[other]}, surprised);
     }
-    const auto report = entry.fault_slot ? queue.fault_slots.release(*entry.fault_slot) : nullptr;
     FailurePtr failure = command.failure;
     if (!failure) failure = failure_of_inputs(command.work->name(), command.accesses, &Contents::settled);
     if (!failure) failure = entry.expected_failure;
-    if (command.messages) command.messages->settle(!failure);
-    if (!failure && report) failure = make_failure(command.work->explain(*report));
+    if (FailurePtr found = take_outcome(entry, !failure); found && !failure) failure = std::move(found);
     apply_outcome(command.accesses, failure, &Contents::settled);
     if (failure && !entry.expected_failure) {
       for (const Access& access : command.accesses) surprised.push_back(access.contents);

@@ -46,7 +46,7 @@ class Scheduler {
   /// With this many commands unfinished on a queue, the next waits for half of them.
   static constexpr std::size_t kMaxInFlight = 16384;
 
-  explicit Scheduler(Backend& backend) : backend_(backend) {}
+  explicit Scheduler(Backend& backend) : backend_(backend), forwarder_(backend.forwarder()) {}
 
   /// Throws `device_lost`, `disposed`, or `invalid_state` in a forked child. So do the calls below.
   void require_usable(std::string_view call) const;
@@ -55,6 +55,12 @@ class Scheduler {
   Moment issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
   /// For a command with nothing to run.
   Moment issue(Submission&& submission);
+
+  /// For a device whose commands come from another process's scheduler, before the first of them. From now on nothing
+  /// is marked, and only `follow` orders one queue after another. Memory still outlives the commands that use it.
+  void leave_order_and_marks_to_caller() { is_led_ = true; }
+  /// Later commands of `queue` follow `moment`.
+  void follow(QueueIndex queue, Moment moment);
 
   void flush(QueueIndex queue);
   /// False if `timeout` passed first.
@@ -68,6 +74,8 @@ class Scheduler {
   FailurePtr probe(const std::string& command, std::span<const Access> accesses);
   /// Whether no command has written or marked any of an allocation's bytes.
   bool is_untouched(const Contents& contents, u64 size_bytes);
+  /// Which bytes of `range` are unwritten or marked, if the commands in flight succeed.
+  Marks marks_of(const Contents& contents, ByteRange range);
   /// Tells `sync` that a call is throwing `failure`.
   void note_thrown(const Failure& failure);
 
@@ -95,6 +103,8 @@ class Scheduler {
     /// The outcome that `Contents::expected` assumes.
     FailurePtr expected_failure = {};
     std::optional<u32> fault_slot = {};
+    /// `Forwarder::commands_given`, once its own were among them. Zero if there is no outcome to take.
+    u64 forwarded = 0;
   };
   struct Queue {
     std::deque<Pending> pending;
@@ -108,7 +118,9 @@ class Scheduler {
   template <class Call>
   auto or_lose_device(const Call& call);
   void lose(const Error& error);
+  bool order_after(QueueIndex queue, Moment moment);
   void order_after_conflicts(Pending& entry);
+  FailurePtr take_outcome(const Pending& entry, bool had_its_inputs);
   void run(Pending& entry, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
   void signal(QueueIndex queue, Point point);
   bool wait_unless_closed(Moment moment, std::chrono::nanoseconds timeout, bool heeds_close);
@@ -117,6 +129,8 @@ class Scheduler {
   void revise_expectations(std::span<const std::shared_ptr<Contents>> surprised);
 
   Backend& backend_;
+  Forwarder* const forwarder_;
+  bool is_led_ = false;
   std::atomic<bool> is_closed_{false};
   std::atomic<bool> is_lost_{false};
   std::once_flag loss_once_;

@@ -65,12 +65,13 @@ void run_launch(StreamState& stream, const LaunchCommand& command) {
     stream.fail(command_name(Handles::state(command.kernel)->ir), accesses_of(command), error, false);
     return;
   }
-  const bool can_fault = kernel->can_fault();
+  const bool is_forwarded = stream.device->forwarder != nullptr;
+  const bool can_fault = kernel->can_fault() && !is_forwarded;
   const u64 record_words = kernel->can_print() ? most_record_words(kernel->lowered(), grid) : 0;
   const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
     LaunchScratch& scratch = stream.launch_scratch;
     bind_arguments(command, scratch);
-    if (record_words > 0) {
+    if (record_words > 0 && !is_forwarded) {
       scratch.words.insert(scratch.words.end(),
                            {messages.counters, ir::kMessageCounters, messages.records, messages.record_words, 0});
       scratch.touches.push_back(messages.touch());
@@ -132,7 +133,7 @@ AnyBuffer Stream::alloc(ElementType type, const Count& count) const {
           buffer = detail::make_buffer(state_->allocate(site.call, size_bytes, recorder), type, elements);
         }
       },
-      [] { return std::vector<detail::Access>(); });
+      [] { return std::vector<detail::Access>(); }, detail::PendingRule::leave);
   return buffer;
 }
 
@@ -188,6 +189,7 @@ void Stream::sync() const { state_->sync(); }
 
 void Stream::on_message(std::function<void(const Message&)> sink) const {
   detail::refuse_if_forked("on_message");
+  state_->run_pending();
   state_->sinks->replace(std::move(sink));
 }
 

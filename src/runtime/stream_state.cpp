@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
+#include "runtime/pending_work.hpp"
 #include "runtime/recording/recorder.hpp"
 
 namespace reprise::detail {
@@ -19,12 +20,32 @@ Error out_of_order(std::string_view call, std::string_view problem) {
   return {ErrorCode::invalid_state, fmt::format("{}: {}", call, problem)};
 }
 
+Stream handle_of(const StreamState& stream) {
+  return Handles::make<Stream>(std::const_pointer_cast<StreamState>(stream.shared_from_this()));
+}
+
 }  // namespace
 
 RecordingOnThisThread::RecordingOnThisThread(const StreamState& stream, std::shared_ptr<Recorder> recorder)
     : stream_(&stream), recorder_(std::move(recorder)), outer_(std::exchange(innermost_recording, this)) {}
 
 RecordingOnThisThread::~RecordingOnThisThread() { innermost_recording = outer_; }
+
+std::optional<Stream> stream_recorded_by_this_thread() {
+  if (innermost_recording == nullptr) return std::nullopt;
+  return handle_of(innermost_recording->stream());
+}
+
+void outside_recording(FunctionRef<void()> body) {
+  const RecordingOnThisThread* const innermost = std::exchange(innermost_recording, nullptr);
+  try {
+    body();
+  } catch (...) {
+    innermost_recording = innermost;
+    throw;
+  }
+  innermost_recording = innermost;
+}
 
 StreamState::StreamState(std::shared_ptr<DeviceState> owner, std::shared_ptr<Recorder> recorder)
     : device(std::move(owner)), queue(device->next_queue()), recorder_(std::move(recorder)) {}
@@ -39,7 +60,13 @@ StreamState::~StreamState() {
   }
 }
 
-std::shared_ptr<Recorder> StreamState::route(std::string_view call) const {
+std::shared_ptr<Recorder> StreamState::route(std::string_view call, PendingRule pending) const {
+  std::shared_ptr<Recorder> recorder = find_recorder(call);
+  if (pending == PendingRule::run) run_pending();
+  return recorder;
+}
+
+std::shared_ptr<Recorder> StreamState::find_recorder(std::string_view call) const {
   device->scheduler.require_usable(call);
   if (const RecordingOnThisThread* current = innermost_recording) {
     if (current->stream_ == this) return current->recorder_;
@@ -58,10 +85,10 @@ void StreamState::require_not_recording(std::string_view call) const {
 }
 
 void StreamState::command(std::string_view call, FunctionRef<void(const CallSite&, Recorder*)> body,
-                          FunctionRef<std::vector<Access>()> outputs) {
+                          FunctionRef<std::vector<Access>()> outputs, PendingRule pending) {
   std::shared_ptr<Recorder> recorder;
   try {
-    recorder = route(call);
+    recorder = route(call, pending);
     body({call, *device, recorder ? recorder->scope().get() : nullptr}, recorder.get());
   } catch (...) {
     const Error error = current_error(call);
@@ -74,9 +101,32 @@ void StreamState::command(std::string_view call, FunctionRef<void(const CallSite
   }
 }
 
+PendingWork& StreamState::pending_work(FunctionRef<std::unique_ptr<PendingWork>()> make) {
+  if (PendingWork* made = pending_.load(std::memory_order_acquire)) return *made;
+  const std::lock_guard lock(mutex_);
+  if (!pending_owner_) pending_owner_ = make();
+  pending_.store(pending_owner_.get(), std::memory_order_release);
+  return *pending_owner_;
+}
+
+void StreamState::run_pending() const {
+  if (PendingWork* work = pending_.load(std::memory_order_acquire)) work->run(handle_of(*this));
+}
+
+void StreamState::run_body(FunctionRef<void()> body) const {
+  try {
+    body();
+  } catch (...) {
+    run_pending();
+    throw;
+  }
+  run_pending();
+}
+
 Moment StreamState::issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue) {
   submission.queue = queue;
   submission.log = log_;
+  if (verdict) submission.verdict = verdict;
   const Moment moment = device->scheduler.issue(std::move(submission), enqueue);
   for (Point last = last_point_; last < moment.point && !last_point_.compare_exchange_weak(last, moment.point);) {
   }
@@ -98,7 +148,7 @@ void StreamState::fail(std::string_view call, std::vector<Access> accesses, cons
 
 void StreamState::sync() {
   require_not_recording("sync");
-  const FailurePtr failure = device->scheduler.sync({queue, last_point_}, *log_);
+  const FailurePtr failure = device->scheduler.sync(last_moment(), *log_);
   device->printing.deliver();
   device->host_pool.unpin_idle();
   device->write_combined_pool.unpin_idle();

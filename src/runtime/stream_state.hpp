@@ -10,7 +10,11 @@
 
 namespace reprise::detail {
 
+class PendingWork;
 class Recorder;
+
+/// Whether a call first runs its stream's `PendingWork`.
+enum class PendingRule : u8 { run, leave };
 
 /// Kept from launch to launch, which is short enough for allocations to show.
 struct LaunchScratch {
@@ -19,7 +23,7 @@ struct LaunchScratch {
 };
 
 /// What lies behind a `Stream`.
-class StreamState {
+class StreamState : public std::enable_shared_from_this<StreamState> {
  public:
   /// With a `recorder`, this is the stream that `record` hands to its body.
   explicit StreamState(std::shared_ptr<DeviceState> owner, std::shared_ptr<Recorder> recorder = nullptr);
@@ -29,20 +33,27 @@ class StreamState {
 
   /// The recorder that takes this stream's commands from this thread, or null if they are to run. Throws if the
   /// device cannot be used, or if this thread is recording on another stream.
-  std::shared_ptr<Recorder> route(std::string_view call) const;
+  std::shared_ptr<Recorder> route(std::string_view call, PendingRule pending = PendingRule::run) const;
   /// Like `route`, for a call that waits for the device and so cannot be recorded.
   void require_not_recording(std::string_view call) const;
 
   /// Calls `body(site, recorder or null)`. If that throws, the command is missing from the recording, and what
   /// `outputs()` gives is marked.
   void command(std::string_view call, FunctionRef<void(const CallSite&, Recorder*)> body,
-               FunctionRef<std::vector<Access>()> outputs);
+               FunctionRef<std::vector<Access>()> outputs, PendingRule pending = PendingRule::run);
+
+  PendingWork& pending_work(FunctionRef<std::unique_ptr<PendingWork>()> make);
+  void run_pending() const;
+  /// Calls `body` of a recording or a loop, and then runs what it left pending, even if it throws.
+  void run_body(FunctionRef<void()> body) const;
 
   Moment issue(Submission&& submission, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
   Moment issue(Submission&& submission);
   /// Marks the writes among `accesses`. Unless `is_thrown`, `sync` throws `cause`.
   void fail(std::string_view call, std::vector<Access> accesses, const Error& cause, bool is_thrown);
   void sync();
+  /// When the commands issued so far will have finished.
+  [[nodiscard]] Moment last_moment() const { return {queue, last_point_}; }
   [[nodiscard]] std::shared_ptr<FailureWatch> watch_failures() const { return device->scheduler.watch(*log_); }
 
   /// Real memory, which a capture counts.
@@ -61,8 +72,11 @@ class StreamState {
   const std::shared_ptr<Sinks> sinks = std::make_shared<Sinks>();
   /// Only for use while a command is handed to the back end, when the scheduler's lock guards it.
   LaunchScratch launch_scratch;
+  /// For a stream that one thread has to itself: while this is set, it gets each command's failure in place of `sync`.
+  std::shared_ptr<Verdict> verdict;
 
  private:
+  std::shared_ptr<Recorder> find_recorder(std::string_view call) const;
   void require_plain_stream(std::string_view call) const;
 
   const std::shared_ptr<FailureLog> log_ = std::make_shared<FailureLog>();
@@ -74,6 +88,9 @@ class StreamState {
   std::shared_ptr<Reservation> reservation_;
   std::deque<std::pair<Moment, u64>> uploads_;
   u64 upload_bytes_ = 0;
+  std::unique_ptr<PendingWork> pending_owner_;
+  // Read without the lock, by every call.
+  std::atomic<PendingWork*> pending_{nullptr};
 };
 
 /// While one lives, this thread's commands on `stream` go to `recorder`, and those on any other stream are refused.
@@ -83,6 +100,8 @@ class RecordingOnThisThread {
   RecordingOnThisThread(const RecordingOnThisThread&) = delete;
   RecordingOnThisThread& operator=(const RecordingOnThisThread&) = delete;
   ~RecordingOnThisThread();
+
+  [[nodiscard]] const StreamState& stream() const { return *stream_; }
 
  private:
   friend StreamState;

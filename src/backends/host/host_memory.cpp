@@ -26,6 +26,7 @@ class MappedMemory final : public detail::Memory {
     address = reinterpret_cast<detail::Address>(start);
     host = kind == detail::MemoryKind::device ? nullptr : static_cast<std::byte*>(start);
     size_bytes = size;
+    is_zeroed = true;
   }
   MappedMemory(const MappedMemory&) = delete;
   MappedMemory& operator=(const MappedMemory&) = delete;

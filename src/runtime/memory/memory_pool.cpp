@@ -36,6 +36,14 @@ MemoryPool::Lease& MemoryPool::Lease::operator=(Lease&& other) noexcept {
   return *this;
 }
 
+MemoryPool::Lease MemoryPool::Lease::window(u64 offset_bytes, u64 size_bytes) const {
+  Lease part;
+  part.segment_ = segment_;
+  part.offset_bytes_ = offset_bytes_ + offset_bytes;
+  part.size_bytes_ = size_bytes;
+  return part;
+}
+
 MemoryPool::Lease::~Lease() {
   if (pool_ != nullptr && !is_forked()) pool_->release(*this);
 }
@@ -53,7 +61,7 @@ u64 MemoryPool::segment_bytes_for(u64 size_bytes) const {
   const u32 tier = tier_of(size_bytes);
   // Sixteen sizes to each power of two let a buffer that grows slowly use its segment again.
   const u64 wanted = tier == kOwnSegment ? round_up(size_bytes, std::bit_floor(size_bytes) / 16) : kSegmentOfTier[tier];
-  return wanted <= backend_.info().max_buffer_bytes ? wanted : size_bytes;
+  return is_caching_ && wanted <= backend_.info().max_buffer_bytes ? wanted : size_bytes;
 }
 
 bool MemoryPool::is_ready(const Points& last_use, std::optional<QueueIndex> queue) const {
@@ -211,10 +219,7 @@ void MemoryPool::unpin_idle() {
 }
 
 void MemoryPool::stop_caching() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_caching_ = false;
-  }
+  is_caching_ = false;
   trim_to(0);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -38,6 +39,8 @@ class MemoryPool {
     }
     [[nodiscard]] Address address() const { return segment_->memory->address + offset_bytes_; }
     [[nodiscard]] std::byte* host() const { return segment_->memory->host + offset_bytes_; }
+    /// Names some of these bytes, and owns nothing.
+    [[nodiscard]] Lease window(u64 offset_bytes, u64 size_bytes) const;
 
     /// Commands that may still use these bytes. The next owner must follow them.
     Points last_use{};
@@ -63,7 +66,7 @@ class MemoryPool {
   Lease allocate(std::string_view call, u64 size_bytes, QueueIndex queue);
   /// Cuts a large cache that has gone unused for a while. Pinned memory is taken from all that the host can page.
   void unpin_idle();
-  /// From now on, keeps nothing that the device is done with.
+  /// From now on, takes no more from the driver than is asked for, and keeps nothing that the device is done with.
   void stop_caching();
   [[nodiscard]] Stats stats() const;
 
@@ -115,7 +118,7 @@ class MemoryPool {
   u64 reserved_bytes_ = 0;
   u64 live_bytes_ = 0;
   u64 peak_bytes_ = 0;
-  bool is_caching_ = true;
+  std::atomic<bool> is_caching_{true};
 
   std::chrono::steady_clock::time_point last_large_release_;
 };

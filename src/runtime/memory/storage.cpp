@@ -17,6 +17,13 @@ Storage::Storage(std::shared_ptr<DeviceState> owner, MemoryPool::Lease block, u6
   for (QueueIndex queue = 0; queue < kQueueCount; ++queue) contents->last_use[queue] = lease.last_use[queue];
 }
 
+Storage::Storage(std::shared_ptr<const Storage> whole, ByteRange range)
+    : device(whole->device),
+      lease(whole->lease.window(range.begin, range.size())),
+      size_bytes(range.size()),
+      contents(whole->contents),
+      whole_(std::move(whole)) {}
+
 Storage::Storage(std::shared_ptr<DeviceState> owner, std::shared_ptr<const Scope> recording, std::optional<u32> index)
     : device(std::move(owner)), scope(std::move(recording)), parameter(index) {}
 

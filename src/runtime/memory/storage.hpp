@@ -17,6 +17,8 @@ class Storage {
  public:
   /// Unwritten memory.
   Storage(std::shared_ptr<DeviceState> owner, MemoryPool::Lease block, u64 bytes);
+  /// Bytes of `whole`, which a recording takes for an allocation of their own. Only where nothing is marked.
+  Storage(std::shared_ptr<const Storage> whole, ByteRange range);
   /// A recording's parameter, or with no `index` its temporary.
   Storage(std::shared_ptr<DeviceState> owner, std::shared_ptr<const Scope> recording, std::optional<u32> index);
   Storage(const Storage&) = delete;
@@ -36,6 +38,9 @@ class Storage {
 
   const std::shared_ptr<const Scope> scope;
   const std::optional<u32> parameter;
+
+ private:
+  std::shared_ptr<const Storage> whole_;
 };
 
 AnyBuffer make_buffer(std::shared_ptr<Storage> storage, ElementType type, const Scalar<u64>& count);

@@ -19,6 +19,8 @@ struct Parcel {
   /// See `ir::Prints`.
   std::vector<u64> records = {};
   u64 dropped = 0;
+  /// From a `Forwarder`, in place of those two.
+  std::vector<Message> forwarded = {};
 };
 
 /// Takes one device's messages to their sinks, one at a time, in the order in which their commands settled.

@@ -20,14 +20,14 @@ struct MessageSlot {
 /// The host memory that one command prints into, from when it is issued until it settles.
 class MessageBuffer {
  public:
-  /// `parcel` has no records yet.
-  MessageBuffer(MemoryPool& host_pool, u64 record_words, Parcel parcel, Deliveries& deliveries);
+  /// `parcel` has no records yet. There is no `host_pool` for a forwarded command, whose messages arrive as text.
+  MessageBuffer(MemoryPool* host_pool, u64 record_words, Parcel parcel, Deliveries& deliveries);
 
-  [[nodiscard]] u64 size_bytes() const { return lease_.size_bytes(); }
+  [[nodiscard]] u64 size_bytes() const;
   /// Queues the clearing of `counters`, what `command` does, and the fetching of `counters`.
   void enqueue(Backend& backend, QueueIndex queue, Place counters, FunctionRef<void(const MessageSlot&)> command) const;
   /// Posts the messages. A command whose input was never computed has none, even if it ran before that was known.
-  void settle(bool had_its_inputs);
+  void settle(bool had_its_inputs, std::vector<Message> forwarded = {});
 
  private:
   MemoryPool::Lease lease_;

@@ -29,12 +29,14 @@ u64 most_record_words(const ir::Lowered& lowered, const LaunchGrid& grid) {
 void Printing::issue(StreamState& stream, Submission&& submission, u64 record_words, Enqueue enqueue) {
   DeviceState& device = *stream.device;
   const u64 full_bytes = device.options.message_buffer_bytes;
-  submission.messages =
-      std::make_unique<MessageBuffer>(device.host_pool, std::min(record_words, full_bytes / sizeof(u64)),
-                                      Parcel{submission.work, stream.sinks, stream.sinks->current()}, deliveries_);
+  const bool is_forwarded = device.forwarder != nullptr;
+  submission.messages = std::make_unique<MessageBuffer>(
+      is_forwarded ? nullptr : &device.host_pool, std::min(record_words, full_bytes / sizeof(u64)),
+      Parcel{submission.work, stream.sinks, stream.sinks->current()}, deliveries_);
   const MessageBuffer& buffer = *submission.messages;
   const u64 size_bytes = buffer.size_bytes();
   const Moment moment = stream.issue(std::move(submission), [&](Backend& backend, const FaultSlot& fault_slot) {
+    if (is_forwarded) return enqueue(backend, fault_slot, {});
     if (!counters_) counters_ = backend.allocate(MemoryKind::device, kQueueCount * MemoryPool::kAlignment);
     buffer.enqueue(backend, stream.queue, {counters_.get(), stream.queue * MemoryPool::kAlignment},
                    [&](const MessageSlot& slot) { enqueue(backend, fault_slot, slot); });

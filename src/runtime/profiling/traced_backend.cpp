@@ -51,6 +51,7 @@ class TracedBackend final : public Backend {
   [[nodiscard]] ir::LoweringOptions lowering() const override { return inner_->lowering(); }
   std::string source(const ir::Kernel& kernel) override { return inner_->source(kernel); }
   MemoryChecker* check_memory() override { return inner_->check_memory(); }
+  Forwarder* forwarder() override { return inner_->forwarder(); }
   void stamp(QueueIndex queue, Place to) override { inner_->stamp(queue, to); }
   [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
     return inner_->time_between(from, to);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/numbers.hpp"
+#include "runtime/forwarder.hpp"
 #include "runtime/recording/loop_control.hpp"
 
 namespace reprise::detail {
@@ -22,21 +23,32 @@ ByteRange range_of(const Region& region, u64 root_begin, const Tape::Values& val
   return {begin, begin + values[region.size_bytes]};
 }
 
-bool shares_an_allocation(const Instance::Roots& roots) {
-  std::vector<const Storage*> given;
+// Overlaps are found by address, since one allocation may lie behind several storages.
+ByteRange addresses_of(const Instance::Bound& bound) {
+  const Address base = bound.storage->lease.address();
+  return {base + bound.range.begin, base + bound.range.end};
+}
+
+bool overlaps_a_parameter(const Instance::Roots& roots) {
+  std::vector<ByteRange> given;
+  given.reserve(roots.parameters.size());
   for (const Instance::Bound& parameter : roots.parameters) {
-    if (parameter.storage != nullptr) given.push_back(parameter.storage);
+    if (!parameter.range.empty()) given.push_back(addresses_of(parameter));
   }
   std::ranges::sort(given);
-  return std::ranges::adjacent_find(given) != given.end() || std::ranges::any_of(roots.fixed, [&](const auto& fixed) {
-           return std::ranges::binary_search(given, fixed.get());
+  return std::ranges::adjacent_find(given, &ByteRange::overlaps) != given.end() ||
+         std::ranges::any_of(roots.fixed, [&](const auto& fixed) {
+           const ByteRange range = addresses_of({fixed.get(), {0, fixed->size_bytes}});
+           const auto next = std::ranges::upper_bound(given, range.begin, {}, &ByteRange::end);
+           return next != given.end() && next->overlaps(range);
          });
 }
 
 }  // namespace
 
 Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-                   Aliasing aliasing, Packing packing, std::vector<std::shared_ptr<Storage>>& fixed)
+                   Aliasing aliasing, Packing packing, std::shared_ptr<Program> described,
+                   std::vector<std::shared_ptr<Storage>>& fixed)
     : Work("replay"), tape_(parameters), signature_(signature_of(commands)) {
   Steps steps(commands, tape_);
   const Arena arena = plan_arena(steps, tape_, packing);
@@ -44,6 +56,7 @@ Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, s
   has_arena_ = !steps.temporaries.empty();
   arena_bytes_ = arena.size_bytes;
   plan_ = build_plan(device, steps, arena, tape_, aliasing);
+  plan_.plan->described = std::move(described);
   summarise(steps, parameters);
   tape_.seal();
   if (!steps.list.empty()) executable_ = device.backend->instantiate(plan_.plan);
@@ -133,32 +146,30 @@ bool Instance::writes_parameter(const Tape::Values& values, u32 index) const {
 }
 
 bool Instance::has_aliases(const Tape::Values& values, const Roots& roots) const {
-  if (!shares_an_allocation(roots)) return false;
+  if (!overlaps_a_parameter(roots)) return false;
+  const auto addresses = [&](const Region& region) {
+    return range_of(region, addresses_of(bound_of(region.root, roots)).begin, values);
+  };
   for (const RegionUse& given : footprint_) {
     if (given.region.root.kind != Root::Kind::parameter) continue;
-    const Bound first = bound_of(given.region.root, roots);
-    const ByteRange range = range_of(given.region, first.range.begin, values);
+    const ByteRange range = addresses(given.region);
     for (const RegionUse& other : footprint_) {
       if (other.region.root == given.region.root || !(is_write(given.mode) || is_write(other.mode))) continue;
-      const Bound second = bound_of(other.region.root, roots);
-      if (second.storage == first.storage && range.overlaps(range_of(other.region, second.range.begin, values))) {
-        return true;
-      }
+      if (range.overlaps(addresses(other.region))) return true;
     }
   }
   return false;
 }
 
 void Instance::check_separations(const Tape::Values& values, const Roots& roots) const {
-  const auto bound = [&](Root root) { return root.kind == Root::Kind::temporary ? Bound{} : bound_of(root, roots); };
+  const auto addresses = [&](const Region& region) {
+    const bool is_temporary = region.root.kind == Root::Kind::temporary;
+    return range_of(region, is_temporary ? 0 : addresses_of(bound_of(region.root, roots)).begin, values);
+  };
   for (const auto& [rule, first_region, second_region] : separations_) {
-    const Bound first_root = bound(first_region.root);
-    const Bound second_root = bound(second_region.root);
-    const bool is_one_allocation = first_region.root == second_region.root ||
-                                   (first_root.storage != nullptr && first_root.storage == second_root.storage);
-    const ByteRange first = range_of(first_region, first_root.range.begin, values);
-    const ByteRange second = range_of(second_region, second_root.range.begin, values);
-    if (!is_one_allocation || !first.overlaps(second)) continue;
+    const ByteRange first = addresses(first_region);
+    const ByteRange second = addresses(second_region);
+    if (!may_alias(first_region.root, second_region.root) || !first.overlaps(second)) continue;
     const bool is_allowed =
         (rule == Separation::copy && first == second) || (rule == Separation::swapped_part && second.contains(first));
     if (!is_allowed) throw overlap_error(rule);
@@ -173,6 +184,17 @@ void Instance::enqueue(Backend& backend, QueueIndex queue, const Tape::Values& v
   std::vector<u64> words;
   words.reserve(plan_.words.size());
   for (const ReplayWord& word : plan_.words) words.push_back(bases[static_cast<u32>(word.base)] + values[word.node]);
+  backend.replay(queue, *executable_, words);
+}
+
+void Instance::forward(Backend& backend, QueueIndex queue, std::span<const u64> arguments, const Storage* arena) const {
+  if (!executable_) return;
+  std::vector<u64> words(kFirstArgumentWord + arguments.size());
+  if (arena != nullptr) {
+    words[kArenaAddress] = arena->lease.address();
+    words[kArenaBytes] = arena->size_bytes;
+  }
+  std::ranges::copy(arguments, words.begin() + kFirstArgumentWord);
   backend.replay(queue, *executable_, words);
 }
 

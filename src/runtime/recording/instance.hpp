@@ -17,9 +17,10 @@ class Instance final : public Work {
     std::span<const std::shared_ptr<Storage>> fixed;
   };
 
-  /// Sets `fixed` to the buffers that `Roots::fixed` must be.
+  /// Sets `fixed` to the buffers that `Roots::fixed` must be. `described` is for `Plan::described`.
   Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-           Aliasing aliasing, Packing packing, std::vector<std::shared_ptr<Storage>>& fixed);
+           Aliasing aliasing, Packing packing, std::shared_ptr<Program> described,
+           std::vector<std::shared_ptr<Storage>>& fixed);
 
   [[nodiscard]] const Tape& tape() const { return tape_; }
   [[nodiscard]] bool can_fault() const override { return plan_.can_fault; }
@@ -44,6 +45,8 @@ class Instance final : public Work {
   [[nodiscard]] u64 arena_bytes(const Tape::Values& values) const { return values[arena_bytes_]; }
   void enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
                const FaultSlot& fault_slot, const MessageSlot& messages) const;
+  /// In place of `enqueue`, for a back end with a `Forwarder`.
+  void forward(Backend& backend, QueueIndex queue, std::span<const u64> arguments, const Storage* arena) const;
 
  private:
   void summarise(const Steps& steps, std::span<const Parameter> parameters);

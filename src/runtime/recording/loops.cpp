@@ -102,7 +102,7 @@ void run_loop(const LoopRequest& request, Stream& stream, const CallSite& site, 
 void add_loop(const LoopRequest& request, Stream stream, FunctionRef<void(Stream&)> body) {
   StreamState& state = *Handles::state(stream);
   Stream given = stream;
-  const auto call_body = [&] { body(given); };
+  const auto call_body = [&] { state.run_body([&] { body(given); }); };
   state.command(
       request.call,
       [&](const CallSite& site, Recorder* recorder) {

@@ -76,7 +76,7 @@ AnyRecording record(const Device& device, std::span<const Parameter> parameters,
   auto stream = detail::Handles::make<Stream>(state);
   try {
     const detail::RecordingOnThisThread guard(*state, recorder);
-    body(stream, stand_ins);
+    state->run_body([&] { body(stream, stand_ins); });
   } catch (...) {
     recorder->scope()->is_open = false;
     throw;

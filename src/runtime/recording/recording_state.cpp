@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
+#include "runtime/forwarder.hpp"
 #include "runtime/recording/inlining.hpp"
 #include "runtime/recording/recorder.hpp"
 #include "runtime/stream_state.hpp"
@@ -43,6 +44,13 @@ constexpr u64 kLargestLooseArenaBytes = mebibytes(16);
 
 std::string callee() { return "the recording"; }
 
+std::shared_ptr<Program> describe(DeviceState& device, std::span<const Parameter> parameters,
+                                  std::span<const Command> commands) {
+  if (device.forwarder == nullptr) return nullptr;
+  return device.forwarder->describe(parameters, commands,
+                                    [&](const AnyKernel& kernel) { return device.kernels.find(kernel)->program({}); });
+}
+
 }  // namespace
 
 RecordingState::RecordingState(std::shared_ptr<DeviceState> owner, std::vector<Parameter> declared,
@@ -50,12 +58,13 @@ RecordingState::RecordingState(std::shared_ptr<DeviceState> owner, std::vector<P
     : device(std::move(owner)),
       parameters(std::move(declared)),
       commands_(std::move(recorded)),
+      described_(describe(*device, parameters, commands_)),
       instance_(make_instance(Aliasing::none, Packing::loose, fixed_)) {}
 
 std::shared_ptr<const Instance> RecordingState::make_instance(Aliasing aliasing, Packing packing,
                                                               std::vector<std::shared_ptr<Storage>>& fixed) const {
   return share_while_drivers_live(
-      std::make_unique<const Instance>(*device, parameters, commands_, aliasing, packing, fixed));
+      std::make_unique<const Instance>(*device, parameters, commands_, aliasing, packing, described_, fixed));
 }
 
 std::shared_ptr<const Instance> RecordingState::instance_for(Aliasing aliasing, Packing packing) {
@@ -121,6 +130,12 @@ void RecordingState::require_sound_inputs() const {
 }
 
 void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments) {
+  replay(stream, site, arguments,
+         [&](u64 size_bytes) { return device->allocate(site.call, size_bytes, stream.queue); });
+}
+
+void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments,
+                            FunctionRef<std::shared_ptr<Storage>(u64)> find_arena) {
   const std::vector<Argument> checked = check_arguments(site, arguments);
   Binding binding{.roots = {.fixed = fixed_}};
   for (std::size_t index = 0; index < checked.size(); ++index) binding.add(parameters[index], checked[index]);
@@ -163,10 +178,11 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
                          fmt::format("at most {} bytes, the device's largest buffer", device->max_buffer_bytes()),
                          fmt::format("{} bytes", size_bytes), ErrorCode::too_large);
     }
-    arena = device->allocate(site.call, size_bytes, stream.queue);
+    arena = find_arena(size_bytes);
     accesses.push_back(whole_write(*arena, {0, size_bytes}));
   }
   const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
+    if (described_) return instance->forward(backend, stream.queue, binding.words, arena.get());
     instance->enqueue(backend, stream.queue, values, arena ? arena->lease.address() : 0, slot, messages);
   };
   Submission submission{.work = instance, .accesses = std::move(accesses)};

@@ -19,6 +19,9 @@ class RecordingState {
   void require_sound_inputs() const;
   /// Throws, having marked nothing, where the call is wrong on its face or the arena cannot be had.
   void replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments);
+  /// The same, with an arena of at least the size given that the caller finds, apart from all other buffers.
+  void replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments,
+              FunctionRef<std::shared_ptr<Storage>(u64)> find_arena);
   /// What a replay that was refused would have written, as far as can be told.
   [[nodiscard]] std::vector<Access> outputs_of_refused(std::span<const Argument> arguments) const;
   /// Adds the commands to another recording, with `arguments` for the parameters.
@@ -37,6 +40,7 @@ class RecordingState {
   std::shared_ptr<const Instance> instance_for(Aliasing aliasing, Packing packing);
 
   const std::vector<Command> commands_;
+  const std::shared_ptr<Program> described_;
   std::vector<std::shared_ptr<Storage>> fixed_;
   const std::shared_ptr<const Instance> instance_;
 

@@ -14,7 +14,7 @@ namespace {
 
 REPRISE_CONFORMANCE_SUITE(Checked);
 
-constexpr DeviceOptions kWarns{.checked = true, .on_overflow = OnOverflow::warn};
+const DeviceOptions kWarns{.checked = true, .on_overflow = OnOverflow::warn};
 
 constexpr int kAddLine = __LINE__ + 1;
 const Kernel add{"add", [](Span<i8> out, Val<i8> a, Val<i8> b) { out[global_id()] = a + b; }};

@@ -10,7 +10,7 @@ namespace {
 REPRISE_CONFORMANCE_SUITE(Readback);
 
 using namespace std::chrono_literals;
-constexpr DeviceOptions kTinyRing{.staging_slots = 2, .staging_slot_bytes = 256};
+const DeviceOptions kTinyRing{.staging_slots = 2, .staging_slot_bytes = 256};
 
 TEST_P(Readback, AnyOffsetAndLengthArrivesThroughAnyRing) {
   std::vector<u8> bytes(3000);
