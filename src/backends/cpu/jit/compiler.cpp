@@ -11,9 +11,6 @@ namespace {
 
 // Raise it with any change here that alters the code.
 constexpr u32 kCacheFormat = 1;
-// Older versions link with RuntimeDyld, which maps code and constants apart. With large buffers in the process they
-// can then lie more than the small code model's 2 GiB from each other.
-constexpr u32 kFirstMajorThatLinksInOnePiece = 19;
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -50,7 +47,9 @@ class Compilation {
     if (api_.target_from_triple(processor_.triple.c_str(), &target, &message) != 0) {
       fail("find its target", library_.take_text(message));
     }
-    const bool is_small = library_.major >= kFirstMajorThatLinksInOnePiece;
+    // RuntimeDyld maps code and constants apart. With large buffers in the process, they can then lie further from each
+    // other than the small code model's 2 GiB.
+    const bool is_small = library_.uses_jitlink();
     return api_.create_target_machine(target, processor_.triple.c_str(), processor_.name.c_str(),
                                       processor_.features.c_str(), llvm::OptimisationLevel::standard,
                                       is_small ? llvm::Relocation::position_independent : llvm::Relocation::fixed,

@@ -22,7 +22,9 @@ class Linker {
   }
 
   explicit Linker(const LlvmLibrary& library) : library_(library), api_(library.api) {
-    check(api_.create_jit(&jit_, nullptr));
+    llvm::JitBuilder* builder = api_.create_jit_builder();
+    if (!library.uses_jitlink()) api_.set_layer_creator(builder, create_layer, this);
+    check(api_.create_jit(&jit_, builder));
     // The cause of a failed lookup comes this way, and would otherwise be printed.
     api_.set_error_reporter(api_.session_of(jit_), note_cause, this);
   }
@@ -50,6 +52,10 @@ class Linker {
     llvm::Failure* failure = nullptr;
     u64 address = 0;
   };
+
+  static llvm::LinkingLayer* create_layer(void* context, llvm::Session* session, const char* /*triple*/) {
+    return static_cast<Linker*>(context)->api_.create_runtime_dyld_layer(session);
+  }
 
   static void note_cause(void* context, llvm::Failure* failure) {
     auto& self = *static_cast<Linker*>(context);

@@ -16,6 +16,8 @@ struct Dylib;
 struct Failure;
 struct Generator;
 struct Jit;
+struct JitBuilder;
+struct LinkingLayer;
 struct Module;
 struct Name;
 struct PassOptions;
@@ -87,7 +89,11 @@ struct Api {
   Failure* (*run_passes)(Module*, const char* pipeline, TargetMachine*, PassOptions*);
   Bool (*emit)(TargetMachine*, Module*, FileType, char** message, Buffer**);
 
-  Failure* (*create_jit)(Jit**, void* builder);
+  JitBuilder* (*create_jit_builder)();
+  void (*set_layer_creator)(JitBuilder*, LinkingLayer* (*)(void*, Session*, const char* triple), void*);
+  LinkingLayer* (*create_runtime_dyld_layer)(Session*);
+  /// Takes the builder.
+  Failure* (*create_jit)(Jit**, JitBuilder*);
   Session* (*session_of)(Jit*);
   char (*global_prefix)(Jit*);
   Name* (*intern)(Jit*, const char*);

@@ -105,6 +105,9 @@ llvm::Api bind_api(const SharedLibrary& library) {
   need(api.dispose_pass_options, "DisposePassBuilderOptions");
   need(api.run_passes, "RunPasses");
   need(api.emit, "TargetMachineEmitToMemoryBuffer");
+  need(api.create_jit_builder, "OrcCreateLLJITBuilder");
+  need(api.set_layer_creator, "OrcLLJITBuilderSetObjectLinkingLayerCreator");
+  need(api.create_runtime_dyld_layer, "OrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager");
   need(api.create_jit, "OrcCreateLLJIT");
   need(api.session_of, "OrcLLJITGetExecutionSession");
   need(api.global_prefix, "OrcLLJITGetGlobalPrefix");

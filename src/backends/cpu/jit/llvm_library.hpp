@@ -24,6 +24,9 @@ class LlvmLibrary {
   /// LLVM makes more globals as it first compiles, which would be destroyed before exit reached our wait.
   void note_first_compile() const;
 
+  /// Else RuntimeDyld links the code. Versions 17 and 18 have JITLink, but it never unmaps what it has linked.
+  [[nodiscard]] bool uses_jitlink() const { return major >= 19; }
+
   /// These free what they are given.
   [[nodiscard]] std::string take_text(char* message) const;
   [[nodiscard]] std::string take_text(llvm::Failure* failure) const;
