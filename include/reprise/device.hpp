@@ -36,6 +36,8 @@ struct DeviceInfo {
   u32 subgroup_size = 0;
   /// Multiprocessors or cores, or an estimate where the driver does not say.
   u32 compute_units = 0;
+  /// Whether a group that has started goes on running while later ones wait for it.
+  bool groups_make_progress = false;
   /// Whether float arithmetic may treat subnormal numbers as zero.
   bool flushes_subnormals = false;
   bool has_f64 = false;

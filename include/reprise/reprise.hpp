@@ -6,5 +6,6 @@
 #include <reprise/error.hpp>
 #include <reprise/kernel.hpp>
 #include <reprise/primitives.hpp>
+#include <reprise/random.hpp>
 #include <reprise/record.hpp>
 #include <reprise/stream.hpp>

@@ -29,6 +29,7 @@ DeviceInfo describe(const LlvmLibrary& library, const Processor& processor) {
           .max_group_size = 1024,
           .subgroup_size = subgroup_size(processor.instructions),
           .compute_units = thread_count(),
+          .groups_make_progress = true,
           .flushes_subnormals = false,
           .has_f64 = true};
 }

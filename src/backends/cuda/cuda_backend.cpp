@@ -66,6 +66,7 @@ Card examine(const Driver& driver, int ordinal) {
            .max_group_size = attribute(DeviceAttribute::max_threads_per_block),
            .subgroup_size = 32,
            .compute_units = attribute(DeviceAttribute::multiprocessor_count),
+           .groups_make_progress = true,
            .flushes_subnormals = false,
            .has_f64 = true},
           device,

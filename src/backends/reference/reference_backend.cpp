@@ -26,6 +26,7 @@ DeviceInfo reference_info() {
           .max_group_size = 1024,
           .subgroup_size = kSubgroupSize,
           .compute_units = 1,
+          .groups_make_progress = true,
           .flushes_subnormals = false,
           .has_f64 = true};
 }
