@@ -63,6 +63,13 @@ if(REPRISE_BUILD_COMMAND)
   add_subdirectory(first_message)
 endif()
 
+if(REPRISE_REMOTE AND REPRISE_BUILD_COMMAND)
+  reprise_add_suite(remote remote)
+  target_sources(test_remote PRIVATE conformance/runtime/sample_kernels.cpp)
+  target_link_libraries(test_remote PRIVATE reprise_schema)
+  add_dependencies(test_remote reprise_command)
+endif()
+
 add_subdirectory(compile_fail)
 
 # Only to check our own declarations of the driver API against it.

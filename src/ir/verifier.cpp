@@ -20,15 +20,6 @@ constexpr bool has_bits(ScalarType type) { return is_integer(type) || type == Sc
 constexpr bool is_index(ScalarType type) { return type == ScalarType::u32 || type == ScalarType::u64; }
 constexpr bool between(Op op, Op first, Op last) { return op >= first && op <= last; }
 
-bool is_well_formed(ElementType type) {
-  if (type.scalar == ScalarType::structure) {
-    return type.lanes == 1 && std::has_single_bit(type.alignment_bytes) && type.size_bytes != 0 &&
-           type.size_bytes % type.alignment_bytes == 0;
-  }
-  return is_scalar(type.scalar) && type.lanes >= 1 && type.lanes <= 16 &&
-         type.alignment_bytes == size_bytes(type.scalar) && type.size_bytes == type.lanes * size_bytes(type.scalar);
-}
-
 void verify_declarations(const Kernel& kernel) {
   const auto require = [&](bool holds, std::string_view reason) {
     if (!holds) throw kernel_error(kernel, {}, reason);
@@ -353,6 +344,15 @@ class BodyVerifier {
 };
 
 }  // namespace
+
+bool is_well_formed(ElementType type) {
+  if (type.scalar == ScalarType::structure) {
+    return type.lanes == 1 && std::has_single_bit(type.alignment_bytes) && type.size_bytes != 0 &&
+           type.size_bytes % type.alignment_bytes == 0;
+  }
+  return is_scalar(type.scalar) && type.lanes >= 1 && type.lanes <= 16 &&
+         type.alignment_bytes == size_bytes(type.scalar) && type.size_bytes == type.lanes * size_bytes(type.scalar);
+}
 
 void verify(const Kernel& kernel) {
   verify_declarations(kernel);

@@ -18,6 +18,9 @@ inline constexpr u32 kMaxElementBytes = 1U << 20U;
 inline constexpr u32 kMaxMemories = 1U << 16U;
 inline constexpr u64 kMaxLocalBytes = 256U << 10U;
 
+/// Whether `element_type_of` could give `type`.
+bool is_well_formed(ElementType type);
+
 /// Checks types, scopes, limits and convergence, trusting nothing. Throws `compile_failed` with the user's line.
 void verify(const Kernel& kernel);
 

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "ir/kernel.hpp"
+
 namespace reprise::detail::remote {
 
 /// The most that one encoded kernel takes.
@@ -17,8 +19,8 @@ enum class Trust : u8 {
   its_bounds,  ///< `Bounds::off` is honoured.
 };
 
-/// Throws the kernel's tracing error, or `too_large`.
-std::vector<std::byte> encode_kernel(const AnyKernel& kernel);
+/// `kernel` was verified, and is not lowered. Throws `too_large`.
+std::vector<std::byte> encode_kernel(const ir::Kernel& kernel);
 
 /// Takes any bytes, at any alignment, and gives a kernel that the verifier accepted. Its hash is from SHA-256, so that
 /// no sender can make it pass for another kernel in a cache. Throws `invalid_argument` for bytes that are no kernel,

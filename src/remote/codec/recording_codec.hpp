@@ -16,6 +16,8 @@ namespace reprise::detail::remote {
 /// The most that one encoded recording takes, without its kernels and fixed buffers.
 inline constexpr u64 kMaxRecordingBytes = u64{64} << 20U;
 
+inline constexpr u32 kRecordingVersion = 1;
+
 struct EncodedRecording {
   /// Equal for recordings of one structure.
   std::vector<std::byte> bytes;
@@ -23,6 +25,8 @@ struct EncodedRecording {
   std::vector<AnyKernel> kernels;
   /// Each a whole allocation, as u8.
   std::vector<AnyBuffer> fixed;
+  /// For each of `fixed`, the bytes outside which no replay goes.
+  std::vector<ByteRange> reach;
 };
 
 /// Throws `too_large`.

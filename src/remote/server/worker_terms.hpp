@@ -10,9 +10,7 @@
 
 namespace reprise::detail::remote {
 
-struct WorkerTerms {
-  /// A local device: the one that the client asked for, else the server's. Empty means the best there is.
-  std::string device;
+struct WorkerLimits {
   /// Honours `Bounds::off`.
   bool trusts_client = false;
   /// For the client's buffers and temporaries together. Zero means all that the device has.
@@ -23,24 +21,30 @@ struct WorkerTerms {
   u32 max_queued_commands = 4096;
 };
 
+struct WorkerTerms : WorkerLimits {
+  /// A local device: the one that the client asked for, else the server's. Empty means the best there is.
+  std::string device;
+};
+
 /// Since when the worker has been on one piece of work: a compile, a launch or a replay. It lies in memory that the
 /// supervisor reads, which kills a worker that stays on one for longer than the deadline. Any thread may call it.
 class WorkClock {
  public:
-  /// Work has begun, or one piece has finished and others remain.
-  void restart() noexcept { since_.store(Clock::now().time_since_epoch().count(), std::memory_order_relaxed); }
+  using Clock = std::chrono::steady_clock;
+
+  /// The oldest piece of work that has not finished began at `since`.
+  void set(Clock::time_point since) noexcept { since_.store(since.time_since_epoch().count()); }
+  void restart() noexcept { set(Clock::now()); }
   /// Nothing is left to do.
-  void stop() noexcept { since_.store(0, std::memory_order_relaxed); }
+  void stop() noexcept { since_.store(0); }
 
   /// Zero while stopped.
   [[nodiscard]] std::chrono::nanoseconds elapsed() const noexcept {
-    const Clock::rep since = since_.load(std::memory_order_relaxed);
-    const Clock::rep now = Clock::now().time_since_epoch().count();
-    return Clock::duration(since <= 0 ? 0 : now - since);
+    const Clock::rep since = since_.load();
+    return Clock::duration(since <= 0 ? 0 : Clock::now().time_since_epoch().count() - since);
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   std::atomic<Clock::rep> since_{0};
 };
 

@@ -1,5 +1,7 @@
 #include "remote/transport/address.hpp"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -40,6 +42,12 @@ HostAndPort parse_host_and_port(std::string_view call, std::string_view argument
 std::string to_string(const HostAndPort& place) {
   const bool needs_brackets = place.host.find(':') != std::string::npos;
   return (needs_brackets ? '[' + place.host + ']' : place.host) + ':' + std::to_string(place.port);
+}
+
+bool is_loopback(const std::string& host) {
+  if (in_addr four{}; inet_pton(AF_INET, host.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24U == IN_LOOPBACKNET;
+  in6_addr six{};
+  return inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
 }
 
 ServerAddress parse_server_address(std::string_view name) {

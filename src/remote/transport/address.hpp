@@ -16,6 +16,8 @@ struct HostAndPort {
 /// `host:port` or `[::1]:port`. Throws `invalid_argument`, naming `call` and `argument`.
 HostAndPort parse_host_and_port(std::string_view call, std::string_view argument, std::string_view text);
 std::string to_string(const HostAndPort& place);
+/// Whether `host` is a numeric address that leads only to this machine. No name is.
+bool is_loopback(const std::string& host);
 
 /// `tcp://host:port` or `tls://host:port`, then perhaps `/cuda:0`.
 struct ServerAddress {

@@ -1,5 +1,7 @@
 // `repeat` and `repeat_while`. On a stream that is not recording, a loop is a recording that is replayed at once.
 
+#include "runtime/recording/loops.hpp"
+
 #include <reprise/stream.hpp>
 
 #include <limits>
@@ -13,16 +15,6 @@
 namespace reprise {
 namespace detail {
 namespace {
-
-struct LoopRequest {
-  const char* call;
-  const AnyScalar& max_turns;
-  const std::vector<AnyBuffer>& swapped;
-  /// Null for `repeat`.
-  const AnyBuffer* flag = nullptr;
-  AtCap at_cap = AtCap::stop;
-  AnyBuffer turns = {};
-};
 
 Scalar<u64> fits_u32(const CallSite& site, const char* name, const Scalar<u64>& value, const char* reason) {
   return require(value, Requirement::Relation::at_most, u64{std::numeric_limits<u32>::max()}, [&] {
@@ -61,6 +53,8 @@ LoopCommand check_loop(const LoopRequest& request, DeviceState& device, Recorder
   return loop;
 }
 
+}  // namespace
+
 // The body comes first, so that a loop that is refused knows what it would have written.
 void record_loop(const LoopRequest& request, DeviceState& device, Recorder& recorder, FunctionRef<void()> body) {
   std::vector<Command> commands = recorder.collect(body);
@@ -74,6 +68,8 @@ void record_loop(const LoopRequest& request, DeviceState& device, Recorder& reco
   loop->body = std::move(commands);
   recorder.add({std::move(*loop)});
 }
+
+namespace {
 
 void run_loop(const LoopRequest& request, Stream& stream, const CallSite& site, FunctionRef<void()> body) {
   StreamState& state = *Handles::state(stream);

@@ -23,16 +23,6 @@ std::string describe(std::span<const Parameter> parameters) {
   return "(" + text + ")";
 }
 
-Argument stand_in_for(const CallSite& site, const std::shared_ptr<DeviceState>& device, const Recorder& recorder,
-                      u32 index, const Parameter& parameter) {
-  check_allocation(site, parameter.type, u64{0});
-  if (parameter.kind == Parameter::Kind::scalar) return parameter_scalar(recorder.scope(), index, parameter.type);
-  AnyBuffer buffer = make_buffer(std::make_shared<Storage>(device, recorder.scope(), index), parameter.type,
-                                 Scalar<u64>(parameter_scalar(recorder.scope(), index, element_type_of<u64>())));
-  Handles::read_only(buffer) = parameter.kind == Parameter::Kind::const_buffer;
-  return buffer;
-}
-
 AnyRecording finish(const char* call, DeviceState& device, Recorder& recorder, std::span<const Parameter> parameters) {
   try {
     auto recording = recorder.finish({parameters.begin(), parameters.end()});
@@ -70,7 +60,7 @@ AnyRecording record(const Device& device, std::span<const Parameter> parameters,
   std::vector<Argument> stand_ins;
   stand_ins.reserve(parameters.size());
   for (u32 index = 0; index < parameters.size(); ++index) {
-    stand_ins.push_back(detail::stand_in_for({"record", *owner}, owner, *recorder, index, parameters[index]));
+    stand_ins.push_back(recorder->parameter(index, parameters[index]));
   }
   const auto state = std::make_shared<detail::StreamState>(owner, recorder);
   auto stream = detail::Handles::make<Stream>(state);

@@ -24,6 +24,15 @@ bool Recorder::is_in_loop() const {
   return lists_.size() > 1;
 }
 
+Argument Recorder::parameter(u32 index, const Parameter& declared) const {
+  check_allocation({"record", *device_}, declared.type, u64{0});
+  if (declared.kind == Parameter::Kind::scalar) return parameter_scalar(scope_, index, declared.type);
+  AnyBuffer buffer = make_buffer(std::make_shared<Storage>(device_, scope_, index), declared.type,
+                                 Scalar<u64>(parameter_scalar(scope_, index, element_type_of<u64>())));
+  Handles::read_only(buffer) = declared.kind == Parameter::Kind::const_buffer;
+  return buffer;
+}
+
 AnyBuffer Recorder::temporary(ElementType type, const Scalar<u64>& count) {
   AnyBuffer buffer = make_buffer(std::make_shared<Storage>(device_, scope_, std::nullopt), type, count);
   add({AllocCommand{buffer}});

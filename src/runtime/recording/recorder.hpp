@@ -28,6 +28,8 @@ class Recorder {
   /// Whether `alloc` gives a temporary. In a window it gives real memory, which the caller may keep.
   [[nodiscard]] bool plans_allocations() const { return form_ != Form::window || is_in_loop(); }
 
+  /// What commands name in place of the argument at `index`.
+  [[nodiscard]] Argument parameter(u32 index, const Parameter& declared) const;
   AnyBuffer temporary(ElementType type, const Scalar<u64>& count);
   /// Notes memory that a window allocated. If nothing holds it when the window ends, it becomes a temporary.
   void adopt(const std::shared_ptr<Storage>& storage);
