@@ -41,6 +41,9 @@ struct DeviceInfo {
   /// Whether float arithmetic may treat subnormal numbers as zero.
   bool flushes_subnormals = false;
   bool has_f64 = false;
+  /// Whether matrix tiles of that type run on matrix units. Tiles of any type work on any device.
+  bool has_f16_tiles = false;
+  bool has_bf16_tiles = false;
 };
 
 /// The memory behind a `WriteView`.

@@ -82,6 +82,15 @@ class Builder {
   void loop(const Body& body, const Continuing& continuing = +[] {}) {
     with_blocks({.op = Op::loop}, body, continuing);
   }
+  /// `body` is given the counter.
+  template <class Body>
+  void for_(ValueId begin, ValueId end, ValueId step, const Body& body) {
+    const auto counter = static_cast<ValueId>(kernel_->value_types.size());
+    const ScalarType type = type_of(begin);
+    kernel_->value_types.push_back(type);
+    with_blocks({.op = Op::for_, .type = type, .result = counter, .operands = {begin, end, step}},
+                [&] { body(counter); });
+  }
 
  private:
   template <class... Fills>

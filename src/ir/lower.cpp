@@ -3,6 +3,7 @@
 #include "ir/passes/cheapen_fault_notes.hpp"
 #include "ir/passes/detect_cut_loops.hpp"
 #include "ir/passes/end_loops_on_fault.hpp"
+#include "ir/passes/expand_plain_tiles.hpp"
 #include "ir/passes/expand_prints.hpp"
 #include "ir/passes/fault_notes.hpp"
 #include "ir/passes/fold_constants.hpp"
@@ -13,9 +14,12 @@
 #include "ir/passes/note_assertions.hpp"
 #include "ir/passes/prove_conditions.hpp"
 #include "ir/passes/remove_dead_code.hpp"
+#include "ir/passes/settle_copies.hpp"
 
 namespace reprise::ir {
 namespace {
+
+constexpr u32 kUnrolledProducts = 128;
 
 void drop_proved_checks(Kernel& kernel, const FaultNotes& notes) {
   merge_repeats(kernel, notes);
@@ -52,6 +56,10 @@ Lowered lower(const Kernel& kernel, const LoweringOptions& options) {
   end_loops_on_fault(lowered.kernel, notes, options);
   if (optimise) cheapen_other_checks(lowered.kernel, notes);
   if (options.detect_cut_loops) detect_cut_loops(lowered.kernel, notes);
+  if (!options.keeps_tiles) {
+    expand_plain_tiles(lowered.kernel, kUnrolledProducts);
+    settle_copies(lowered.kernel);
+  }
   lowered.prints = expand_prints(lowered.kernel);
   lowered.can_fault = notes.any_is_left() || (is_checked && options.has_own_checks);
   if (lowered.can_fault) lowered.sites = notes.report(is_checked);

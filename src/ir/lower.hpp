@@ -24,6 +24,8 @@ struct LoweringOptions {
   bool detect_cut_loops = false;
   /// In checked mode the back end finds faults of its own, so every kernel takes the parameters to report one.
   bool has_own_checks = false;
+  /// The back end expands tile instructions and `await_copies` itself.
+  bool keeps_tiles = false;
   /// The runtime sets these, from the device's options.
   Checks checks = {};
 };
@@ -79,7 +81,7 @@ enum MessageCounter : u8 { kWordsTaken, kDroppedLow, kDroppedHigh, kMessageCount
 inline constexpr u64 kMaxRecordWords = u64{1} << 27U;
 
 struct Lowered {
-  /// Has no `check_axis`, `print` or `assert_`.
+  /// Has no `check_axis`, `print` or `assert_`, and nothing of tiles unless they were kept.
   Kernel kernel;
   bool is_checked = false;
   bool can_fault = false;

@@ -109,7 +109,7 @@ enum class Op : u8 {
   // The first operand is the index, u32 or u64. Where `guard` is set and false, nothing is touched and results are 0.
   // A bool is stored as a byte of 0 or 1, and any other byte loads as true.
   load,   ///< Gives `lanes` adjacent values. More than one is a wide access, aligned to its size of at most 16 bytes.
-  store,  ///< (index, one value a lane).
+  store,  ///< (index, one value a lane). `immediate` is 0, or `kMayBeLate`.
   // (index, value) gives the old value. Relaxed, on 32- and 64-bit integers and floats, in buffers and shared memory.
   atomic_add,
   atomic_min,  ///< As `min`.
@@ -137,6 +137,19 @@ enum class Op : u8 {
   subgroup_exclusive_scan,
   subgroup_shuffle,  ///< (value, u32 lane modulo the subgroup size). A lane that is absent gives an unspecified value.
   subgroup_ballot,   ///< (bool) gives a u64 with a bit for each lane.
+
+  // ---- Matrix tiles, whose `immediate` is a `TileShape` (tiles.hpp). All of a group reach the last three together.
+  tile_index,  ///< (row, column) gives that element's distance from the start of its tile. All are u32.
+  tile_rows,   ///< Gives the u32 row of each of the `lanes` sums that this invocation holds.
+  tile_columns,
+  /// (start of a, start of b, one sum a lane) gives the sums plus `a * b`. Both tiles are in shared memory `target`.
+  /// The
+  /// starts are u32 and uniform, and one that is misaligned or out of range stands for some other that is not.
+  tile_multiply,
+  /// Makes one batch of this invocation's late stores since the last, and waits for all but `immediate` batches.
+  await_copies,
+  /// An instruction of one back end, which only that back end's passes make. `immediate` says which.
+  native,
 
   // ---- Control flow. A value is visible from its instruction to the end of its block, nested blocks included.
   if_,        ///< (bool); blocks: then, otherwise.

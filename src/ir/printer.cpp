@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/op_classes.hpp"
+#include "ir/tiles.hpp"
 
 namespace reprise::ir {
 namespace {
@@ -27,10 +28,21 @@ std::string literal(u64 bits, ScalarType type) {
   return is_signed(type) ? std::to_string(sign_extend(bits, type)) : std::to_string(bits);
 }
 
+std::string tile_subject(const Instruction& instruction) {
+  const TileShape shape = TileShape::of(instruction);
+  const std::string sides = fmt::format(" {} {}x{}", name_of(shape.type), shape.rows, shape.columns);
+  if (instruction.op != Op::tile_multiply) return sides;
+  return fmt::format(" m{}{}x{}{}{}", instruction.target, sides, shape.inner,
+                     shape.a_is_transposed ? " a transposed" : "", shape.b_is_transposed ? " b transposed" : "");
+}
+
 /// What an instruction names, apart from its operands.
 std::string subject(const Instruction& instruction) {
   const std::string offset = instruction.offset_bytes == 0 ? "" : fmt::format("+{}", instruction.offset_bytes);
+  if (is_tile_operation(instruction.op)) return tile_subject(instruction);
   switch (instruction.op) {
+    case Op::await_copies:
+    case Op::native: return fmt::format(" {}", instruction.immediate);
     case Op::constant: return " " + literal(instruction.immediate, instruction.type);
     case Op::argument: return fmt::format(" p{}{}", instruction.target, offset);
     case Op::memory_size:
@@ -65,6 +77,7 @@ void print_block(const Block& block, std::size_t depth, std::string& text) {
     text += subject(instruction);
     for (const ValueId operand : instruction.operands) text += fmt::format(" %{}", operand);
     if (instruction.guard != kNoValue) text += fmt::format(" if %{}", instruction.guard);
+    if (instruction.op == Op::store && instruction.immediate == kMayBeLate) text += " late";
     if (instruction.wraps) text += " wraps";
     for (const Block& inner : instruction.blocks) {
       const bool is_first = &inner == instruction.blocks.data();

@@ -26,6 +26,7 @@ class Analysis {
     visit(kernel_.body, agreed_);
     flood();
     for (const auto& [instruction, control] : meetings_) check_meeting(*instruction, nodes_[control]);
+    for (const Instruction* product : products_) check_starts(*product);
     Agreement result;
     for (ValueId value = 0; value < kernel_.value_types.size(); ++value) result.values.push_back(nodes_[value].level);
     for (const auto& [instruction, control] : loops_) result.loops[instruction] = nodes_[control].level;
@@ -123,6 +124,7 @@ class Analysis {
       default:
         if (is_group_operation(instruction.op) || is_subgroup_operation(instruction.op))
           meetings_.emplace_back(&instruction, control);
+        if (instruction.op == Op::tile_multiply) products_.push_back(&instruction);
         if (instruction.result != kNoValue) define(instruction);
     }
     return {agreed_, agreed_};
@@ -178,6 +180,7 @@ class Analysis {
       nodes_[result].level = least_divergence(instruction);
       switch (instruction.op) {
         case Op::group_any:
+        case Op::tile_multiply:
         case Op::subgroup_reduce:
         case Op::subgroup_ballot: break;
         case Op::subgroup_shuffle: feed(instruction.operands[1], result); break;
@@ -202,6 +205,9 @@ class Analysis {
       case Op::subgroup_reduce:
       case Op::subgroup_ballot:
       case Op::subgroup_shuffle: return Uniformity::subgroup;
+      case Op::tile_rows:
+      case Op::tile_columns:
+      case Op::tile_multiply:
       case Op::subgroup_lane:
       case Op::subgroup_inclusive_scan:
       case Op::subgroup_exclusive_scan: return Uniformity::none;
@@ -240,6 +246,12 @@ class Analysis {
                     is_barrier ? "group" : "subgroup", name_of(instruction.op), describe(kernel_, control.cause)));
   }
 
+  void check_starts(const Instruction& product) const {
+    if (std::max(nodes_[product.operands[0]].level, nodes_[product.operands[1]].level) == Uniformity::group) return;
+    throw kernel_error(kernel_, product.location,
+                       "all of a group must multiply the same tiles, but a stage may differ");
+  }
+
   const Kernel& kernel_;
   std::vector<Node> nodes_;
   NodeId agreed_;
@@ -248,6 +260,7 @@ class Analysis {
   Loop* loop_ = nullptr;
   std::vector<std::pair<const Instruction*, NodeId>> meetings_;
   std::vector<std::pair<const Instruction*, NodeId>> loops_;
+  std::vector<const Instruction*> products_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "ir/message_format.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/printer.hpp"
+#include "ir/tiles.hpp"
 #include "ir/uniformity.hpp"
 
 namespace reprise::ir {
@@ -164,7 +165,9 @@ class BodyVerifier {
     }
     require(static_cast<u32>(op) < kOpCount, "is no operation");
     require(is_scalar(instruction.type), "has an unknown type");
-    require(instruction.lanes == 1 || op == Op::load || op == Op::store, "cannot have lanes");
+    require(
+        instruction.lanes == 1 || op == Op::load || op == Op::store || between(op, Op::tile_rows, Op::tile_multiply),
+        "cannot have lanes");
     require(instruction.guard == kNoValue || (is_access(op) && type_of(instruction.guard) == ScalarType::boolean),
             "cannot have that guard");
     const std::size_t blocks = op == Op::if_ || op == Op::loop ? 2 : op == Op::for_ ? 1 : 0;
@@ -192,7 +195,12 @@ class BodyVerifier {
     if (is_arithmetic(op)) return verify_arithmetic();
     if (is_access(op)) return verify_access();
     if (between(op, Op::barrier, Op::subgroup_ballot)) return verify_group_operation();
+    if (is_tile_operation(op)) return verify_tile_operation();
     switch (op) {
+      case Op::native: require(false, "is no operation of the kernel language"); break;
+      case Op::await_copies:
+        require(current_->immediate <= kMostPendingCopies, "leaves too many batches pending");
+        break;
       case Op::variable_load:
       case Op::variable_store:
         require(current_->target < kernel_.variables.size() && kernel_.variables[current_->target] == current_->type,
@@ -303,6 +311,9 @@ class BodyVerifier {
                 kernel_.parameters[array.parameter].kind == Parameter::Kind::buffer,
             "writes a const buffer");
 
+    require(access.immediate == 0 ||
+                (access.immediate == kMayBeLate && access.op == Op::store && array.space == Space::shared),
+            "cannot be late");
     if (access.op == Op::load || access.op == Op::store) {
       require_alike(access.op == Op::store ? access.lanes : 0, 1);
       return access.op == Op::load;
@@ -333,6 +344,38 @@ class BodyVerifier {
         require_alike(1);
       }
     }
+    return true;
+  }
+
+  [[nodiscard]] bool verify_tile_operation() const {
+    const Instruction& instruction = *current_;
+    const TileShape shape = TileShape::of(instruction);
+    const auto require_none = [&](const std::string& mistake) { require(mistake.empty(), mistake); };
+    const bool multiplies = instruction.op == Op::tile_multiply;
+    require(
+        instruction.immediate == (multiplies ? shape : TileShape{shape.type, shape.rows, shape.columns}).immediate(),
+        "has a malformed shape");
+    require_type(instruction.type == (multiplies ? shape.sum_type() : ScalarType::u32));
+    if (instruction.op == Op::tile_index) {
+      require_none(mistake_in_tile(shape));
+      require_alike(2);
+      return true;
+    }
+    require_none(mistake_in_sums(shape, kernel_.options.group_size));
+    require(instruction.lanes == shape.rows * shape.columns / kernel_.options.group_size.x,
+            "has the wrong number of lanes");
+    if (!multiplies) {
+      require_alike(0);
+      return true;
+    }
+    require_none(mistake_in_tile(shape.a()));
+    require(operand_type(0) == ScalarType::u32 && operand_type(1) == ScalarType::u32, "takes starts of u32");
+    require_alike(instruction.lanes, 2);
+    const Memory& array = memory();
+    require(array.space == Space::shared && array.element == element_type(shape.type) &&
+                array.count >= std::max(shape.a().footprint(), shape.b().footprint()) &&
+                array.count % (kTileAlignmentBytes / size_bytes(shape.type)) == 0,
+            "names no shared array that can hold its tiles");
     return true;
   }
 

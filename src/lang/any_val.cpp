@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/tiles.hpp"
 #include "lang/tracer.hpp"
 
 namespace reprise::lang {
@@ -19,6 +20,12 @@ ScalarType first_type(std::initializer_list<AnyVal> values) {
 
 /// Operands that have a type keep it, so that the verifier finds two that disagree.
 AnyVal beside(const AnyVal& value, ScalarType type) { return is_host_number(value) ? value.to(type) : value; }
+
+bool is_identity(const AnyVal& value, u64 identity, const AnyVal& other) {
+  const Value bits = value.input().value;
+  return is_host_number(value) && bits.trace == Value::kBits && bits.payload == identity &&
+         ir::is_integer(other.type());
+}
 
 AnyVal named(Tracer& tracer, ValueId value) {
   return AnyVal(Input{tracer.add(value), ir::element_type(tracer.type_of(value)), {}});
@@ -56,9 +63,11 @@ AnyVals load_elements(const AnySpan& span, const AnyVal* guard, const AnyVal& in
   return values;
 }
 
-void store_elements(const AnySpan& span, const AnyVal* guard, const AnyVal& index, std::span<const AnyVal> values) {
+void store_elements(const AnySpan& span, const AnyVal* guard, const AnyVal& index, std::span<const AnyVal> values,
+                    u64 immediate = 0) {
   Tracer& tracer = Tracer::at({});
   ir::Instruction store = access(Op::store, span, guard, index, values.size());
+  store.immediate = immediate;
   const bool as_bytes = span.type() == ScalarType::boolean && values.size() > 1;
   if (as_bytes) store.type = ScalarType::u8;
   for (const AnyVal& value : values) {
@@ -91,10 +100,11 @@ AnyVal apply(std::string_view operation, std::initializer_list<AnyVal> operands)
   return named(detail::trace::apply(operation, {at(0), at(1), at(2)}, {}));
 }
 
-AnyVal operator+(const AnyVal& a, const AnyVal& b) { return apply("add", {a, b}); }
+// Unrolled code is full of `+ 0` and `* 1`, which every later pass would have to walk.
+AnyVal operator+(const AnyVal& a, const AnyVal& b) { return is_identity(b, 0, a) ? a : apply("add", {a, b}); }
 AnyVal operator-(const AnyVal& a, const AnyVal& b) { return apply("subtract", {a, b}); }
-AnyVal operator*(const AnyVal& a, const AnyVal& b) { return apply("multiply", {a, b}); }
-AnyVal operator/(const AnyVal& a, const AnyVal& b) { return apply("divide", {a, b}); }
+AnyVal operator*(const AnyVal& a, const AnyVal& b) { return is_identity(b, 1, a) ? a : apply("multiply", {a, b}); }
+AnyVal operator/(const AnyVal& a, const AnyVal& b) { return is_identity(b, 1, a) ? a : apply("divide", {a, b}); }
 AnyVal operator%(const AnyVal& a, const AnyVal& b) { return apply("remainder", {a, b}); }
 AnyVal operator&(const AnyVal& a, const AnyVal& b) { return apply("bit_and", {a, b}); }
 AnyVal operator|(const AnyVal& a, const AnyVal& b) { return apply("bit_or", {a, b}); }
@@ -112,6 +122,14 @@ AnyVal min(const AnyVal& a, const AnyVal& b) { return apply("min", {a, b}); }
 AnyVal max(const AnyVal& a, const AnyVal& b) { return apply("max", {a, b}); }
 AnyVal ceil_div(const AnyVal& a, const AnyVal& b) { return apply("ceil_div", {a, b}); }
 
+AnyVal add_wrapping(const AnyVal& a, const AnyVal& b) {
+  return apply(ir::is_float(a.type()) ? "add" : "wrapping_add", {a, b});
+}
+
+AnyVal multiply_add(const AnyVal& a, const AnyVal& b, const AnyVal& sum) {
+  return add_wrapping(sum, apply(ir::is_float(a.type()) ? "multiply" : "wrapping_multiply", {a, b}));
+}
+
 AnyVal select(const AnyVal& condition, const AnyVal& if_true, const AnyVal& if_false) {
   const ScalarType type = first_type({if_true, if_false});
   return apply("select", {condition, beside(if_true, type), beside(if_false, type)});
@@ -121,6 +139,24 @@ AnyVar::AnyVar(const AnyVal& initial) : place_(detail::trace::variable(beside(in
 AnyVal AnyVar::load() const { return AnyVal(Input{detail::trace::load(place_), place_.type, {}}); }
 void AnyVar::store(const AnyVal& value) const {
   detail::trace::store(place_, beside(value, place_.type.scalar).input());
+}
+
+AnyVars make_variables(std::size_t count, const AnyVal& initial) {
+  AnyVars variables;
+  variables.reserve(count);
+  while (variables.size() < count) variables.emplace_back(initial);
+  return variables;
+}
+
+AnyVals load_all(std::span<const AnyVar> variables) {
+  AnyVals values;
+  values.reserve(variables.size());
+  for (const AnyVar& variable : variables) values.push_back(variable.load());
+  return values;
+}
+
+void store_all(std::span<const AnyVar> variables, std::span<const AnyVal> values) {
+  for (std::size_t index = 0; index < variables.size(); ++index) variables[index].store(values[index]);
 }
 
 AnySpan AnySpan::parameter(u32 position) {
@@ -153,6 +189,9 @@ void AnySpan::store(const AnyVal& index, const AnyVal& value) const {
 AnyVals AnySpan::load_wide(const AnyVal& index, u32 count) const { return load_elements(*this, nullptr, index, count); }
 void AnySpan::store_wide(const AnyVal& index, std::span<const AnyVal> values) const {
   store_elements(*this, nullptr, index, values);
+}
+void AnySpan::store_late(const AnyVal& index, std::span<const AnyVal> values) const {
+  store_elements(*this, nullptr, index, values, ir::kMayBeLate);
 }
 AnyVal AnySpan::load_if(const AnyVal& guard, const AnyVal& index) const {
   return load_elements(*this, &guard, index, 1).front();

@@ -70,6 +70,9 @@ AnyVal operator!(const AnyVal& a);
 AnyVal min(const AnyVal& a, const AnyVal& b);
 AnyVal max(const AnyVal& a, const AnyVal& b);
 AnyVal ceil_div(const AnyVal& a, const AnyVal& b);
+/// For floats and integers alike. Integers are meant to wrap.
+AnyVal add_wrapping(const AnyVal& a, const AnyVal& b);
+AnyVal multiply_add(const AnyVal& a, const AnyVal& b, const AnyVal& sum);
 AnyVal select(const AnyVal& condition, const AnyVal& if_true, const AnyVal& if_false);
 
 /// A `Var` of the type of its first value. Copies name the same variable.
@@ -83,6 +86,12 @@ class AnyVar {
  private:
   detail::Lvalue place_;
 };
+
+using AnyVars = std::vector<AnyVar>;
+
+AnyVars make_variables(std::size_t count, const AnyVal& initial);
+AnyVals load_all(std::span<const AnyVar> variables);
+void store_all(std::span<const AnyVar> variables, std::span<const AnyVal> values);
 
 /// A `Span` of scalars of any type.
 class AnySpan {
@@ -105,6 +114,8 @@ class AnySpan {
   /// `count` elements, a power of two, in as few accesses as may be. They are aligned as for `Span::load_wide`.
   [[nodiscard]] AnyVals load_wide(const AnyVal& index, u32 count) const;
   void store_wide(const AnyVal& index, std::span<const AnyVal> values) const;
+  /// `store_wide` into shared memory, which need not happen until an `await_tiles` covers it.
+  void store_late(const AnyVal& index, std::span<const AnyVal> values) const;
   /// Where `guard` is false these touch nothing, and a load gives zeros. They cost no branch.
   [[nodiscard]] AnyVal load_if(const AnyVal& guard, const AnyVal& index) const;
   void store_if(const AnyVal& guard, const AnyVal& index, const AnyVal& value) const;

@@ -119,6 +119,12 @@ u32 Tracer::stand_in_memory() {
   return *stand_in_memory_;
 }
 
+u32 Tracer::tile_memory(ScalarType type) {
+  const auto [entry, is_new] = tile_memories_.try_emplace(type);
+  if (is_new) entry->second = new_memory({.space = ir::Space::shared, .element = ir::element_type(type)});
+  return entry->second;
+}
+
 ir::Block Tracer::scoped(detail::FunctionRef<void()> fill) {
   if (depth_ == ir::kMaxNesting) fail(fmt::format("branches and loops are nested more than {} deep", ir::kMaxNesting));
   const u32 outer = std::exchange(scope_, static_cast<u32>(scope_is_open_.size()));

@@ -6,6 +6,7 @@
 #include <reprise/error.hpp>
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -77,6 +78,8 @@ class Tracer : public ir::Builder {
   u32 new_memory(const ir::Memory& memory);
   /// What the check of a lane or a member array's position names, as a check must name an array and a value has none.
   u32 stand_in_memory();
+  /// The one shared array of all tiles of `type`, which starts empty and grows with each.
+  u32 tile_memory(ScalarType type);
   /// The block that `fill` traces, whose values end with it.
   ir::Block scoped(detail::FunctionRef<void()> fill);
   /// Appends a branch or a loop at `location`, as the lines of its blocks have replaced the current one.
@@ -93,6 +96,7 @@ class Tracer : public ir::Builder {
   std::deque<Node> nodes_;
   std::vector<bool> scope_is_open_{true};
   std::optional<u32> stand_in_memory_;
+  std::map<ScalarType, u32> tile_memories_;
   u32 scope_ = 0;
   u32 depth_ = 0;
 };

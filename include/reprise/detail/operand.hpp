@@ -135,6 +135,11 @@ struct Internals {
   }
 
   template <class T>
+  static Value memory(const Span<T>& span) {
+    return span.memory_;
+  }
+
+  template <class T>
   static Lvalue place(const Var<T>& variable, Line line) {
     return {variable.root_, 0, kLayout<T>, line};
   }

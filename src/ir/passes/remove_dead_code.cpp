@@ -11,7 +11,8 @@ namespace {
 bool is_dead(const Instruction& instruction, const std::vector<bool>& is_used) {
   const Op op = instruction.op;
   if (op == Op::if_) return instruction.blocks[0].empty() && instruction.blocks[1].empty();
-  if (!is_source(op) && !is_arithmetic(op) && op != Op::variable_load && op != Op::load) return false;
+  const bool only_computes = is_source(op) || is_arithmetic(op) || is_tile_operation(op);
+  if (!only_computes && op != Op::variable_load && op != Op::load) return false;
   const auto results = is_used.begin() + instruction.result;
   return std::count(results, results + instruction.lanes, true) == 0;
 }

@@ -1,0 +1,61 @@
+#include "ir/passes/expand_tiles.hpp"
+
+#include <set>
+
+#include "ir/op_classes.hpp"
+#include "ir/passes/define_as.hpp"
+#include "ir/passes/rewrite.hpp"
+
+namespace reprise::ir {
+namespace {
+
+using math::Expr;
+
+std::set<ScalarType> served_types(const Kernel& kernel, const TileCode& code) {
+  std::set<ScalarType> served;
+  std::set<ScalarType> refused;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    if (!is_tile_operation(instruction.op)) return;
+    const TileShape shape = TileShape::of(instruction);
+    const bool is_served = code.has_type(shape.type) &&
+                           (instruction.op == Op::tile_index || code.can_spread(shape, kernel.options.group_size.x));
+    (is_served ? served : refused).insert(shape.type);
+  });
+  std::erase_if(served, [&](ScalarType type) { return refused.contains(type); });
+  return served;
+}
+
+/// No check guards a product's accesses, so they are kept inside the array whatever its operands say.
+Expr safe_start(Expr start, const TileShape& tile, const Memory& memory) {
+  return math::apply(Op::min, start, memory.count - tile.footprint()) &
+         ~(kTileAlignmentBytes / size_bytes(tile.type) - 1);
+}
+
+TileCode::Values expand(Builder& builder, const Instruction& instruction, const TileCode& code) {
+  const TileShape shape = TileShape::of(instruction);
+  TileCode::Values operands;
+  for (const ValueId operand : instruction.operands) operands.emplace_back(builder, operand);
+  if (instruction.op == Op::tile_index) return {code.index(shape, operands[0], operands[1])};
+  if (instruction.op != Op::tile_multiply) return code.positions(builder, shape, instruction.op == Op::tile_rows);
+  const Memory memory = builder.kernel().memories[instruction.target];
+  return code.multiply({shape, instruction.target, safe_start(operands[0], shape.a(), memory),
+                        safe_start(operands[1], shape.b(), memory)},
+                       {operands.begin() + 2, operands.end()});
+}
+
+}  // namespace
+
+bool expand_tiles(Kernel& kernel, const TileCode& code) {
+  const std::set<ScalarType> types = served_types(kernel, code);
+  if (types.empty()) return false;
+  rewrite(kernel, [&](Builder& builder, Instruction instruction) {
+    if (!is_tile_operation(instruction.op) || !types.contains(TileShape::of(instruction).type)) {
+      return builder.append(std::move(instruction));
+    }
+    ValueId result = instruction.result;
+    for (const Expr& value : expand(builder, instruction, code)) define_as(builder, result++, value.id());
+  });
+  return true;
+}
+
+}  // namespace reprise::ir

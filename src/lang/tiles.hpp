@@ -1,0 +1,39 @@
+#pragma once
+
+// What library kernels do with tiles, beyond the calls of <reprise/tiles.hpp>.
+
+#include <reprise/tiles.hpp>
+
+#include "lang/strided_matrix.hpp"
+
+namespace reprise::lang {
+
+using detail::Tile;
+using detail::TileSums;
+
+/// The shared memory of one stage.
+u64 tile_bytes(ScalarType type, u32 rows, u32 columns);
+
+/// Unchecked.
+Tile stage_of(const Tile& tile, const AnyVal& index);
+Tile transposed(Tile tile, bool transposes = true);
+
+/// `SharedTile::load` of the part of `source` from that row and column on. The tile is taken as it is stored.
+void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column);
+/// Stores 16 bytes of a row, at a column that is a multiple of their count.
+void store_chunk(const Tile& tile, const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values);
+
+/// Ends a batch of loads, without waiting for any.
+void end_batch_of_loads();
+
+void for_each_sum(const TileSums& sums,
+                  detail::FunctionRef<void(const AnyVal& sum, const AnyVal& row, const AnyVal& column)> visit);
+void update_sums(const TileSums& sums, detail::FunctionRef<AnyVal(const AnyVal& sum, const AnyVal& row)> update);
+
+/// Hands the sums to `finish` in runs of `run` along the rows, with neighbours on adjacent runs. It is traced once,
+/// where `for_each_sum` would trace it for each sum. The runs go through the memory of all the kernel's tiles of that
+/// type, which are lost. Their loads may still be pending.
+void for_each_run_of_sums(const TileSums& sums, u32 run,
+                          detail::FunctionRef<void(AnyVals sums, const AnyVal& row, const AnyVal& column)> finish);
+
+}  // namespace reprise::lang

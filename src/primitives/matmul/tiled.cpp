@@ -1,0 +1,127 @@
+// The product whose operands pass through a pipeline of tiles in shared memory.
+
+#include <algorithm>
+
+#include "ir/types.hpp"
+#include "lang/tiles.hpp"
+#include "primitives/matmul/kernels.hpp"
+
+namespace reprise::primitives {
+namespace {
+
+using lang::AnyVal;
+using lang::Tile;
+
+/// The groups that run at once cover a band of this many rows, and so a squarish part of the result, whose operands
+/// stay in the cache.
+constexpr u32 kBandRows = 2048;
+
+struct Corner {
+  AnyVal row;
+  AnyVal column;
+};
+
+Corner corner_of_group(const TracedProduct& product, const Tiled& shape) {
+  const u32 band_height = kBandRows / shape.rows;
+  const AnyVal tiles_in_band = ceil_div(product.columns, shape.columns) * band_height;
+  const AnyVal first = AnyVal(group_id()) / tiles_in_band * band_height;
+  const AnyVal height = min(ceil_div(product.rows, shape.rows) - first, band_height);
+  const AnyVal within = AnyVal(group_id()) % tiles_in_band;
+  return {(first + within % height) * shape.rows, within / height * shape.columns};
+}
+
+/// The stages of one operand, stored the way round that it is in memory.
+class Stages {
+ public:
+  /// `is_along_inner` tells whether the rows of `source` run along `inner`.
+  Stages(const RunMatrix& source, bool is_along_inner, AnyVal first_outer, u32 outer, const Tiled& shape,
+         ScalarType type)
+      : source_(source),
+        is_along_inner_(is_along_inner),
+        first_outer_(first_outer),
+        tile_(detail::trace::shared_tile(type, is_along_inner ? outer : shape.inner,
+                                         is_along_inner ? shape.inner : outer, shape.stages, {})) {}
+
+  void load(const AnyVal& stage, const AnyVal& inner) const {
+    lang::load_tile(lang::stage_of(tile_, stage), source_.matrix, is_along_inner_ ? first_outer_ : inner,
+                    is_along_inner_ ? inner : first_outer_);
+  }
+  /// As `outer` by `inner`.
+  [[nodiscard]] Tile at(const AnyVal& stage) const {
+    return lang::transposed(lang::stage_of(tile_, stage), !is_along_inner_);
+  }
+
+ private:
+  const RunMatrix& source_;
+  bool is_along_inner_;
+  AnyVal first_outer_;
+  Tile tile_;
+};
+
+void trace_tiled(TracedProduct& product, const Tiled& shape, ScalarType type, const ProductRuns& runs) {
+  const Corner corner = corner_of_group(product, shape);
+  const Stages a(product.a, !runs.a.go_down, corner.row, shape.rows, shape, type);
+  const Stages b(product.b, runs.b.go_down, corner.column, shape.columns, shape, type);
+  const lang::TileSums sums = detail::trace::tile_sums(type, shape.rows, shape.columns, {});
+  const auto load = [&](const AnyVal& stage, const AnyVal& inner) {
+    a.load(stage, inner);
+    b.load(stage, inner);
+  };
+
+  // Loads past the end touch nothing and give zeros, so the pipeline needs no draining.
+  const auto pipeline = [&] {
+    const u32 ahead = shape.stages - 1;
+    lang::for_range(0, ahead, 1, [&](const AnyVal& stage) {
+      lang::end_batch_of_loads();
+      load(stage, product.inner_begin + stage * shape.inner);
+    });
+    const lang::AnyVar current(0);
+    const lang::AnyVar spent(ahead);
+    for_range(product.inner_begin, product.inner_end, shape.inner, [&](const AnyVal& inner) {
+      await_tiles(ahead - 1);
+      const AnyVal stage = current.load();
+      load(spent.load(), inner + ahead * shape.inner);
+      detail::trace::multiply_tiles(sums, a.at(stage), lang::transposed(b.at(stage)), {});
+      spent.store(stage);
+      current.store(select(stage == ahead, 0, stage + 1));
+    });
+  };
+  lang::with_run_widths({&product.a, &product.b}, [&] {
+    const bool needs_elements = product.a.matrix.transform || product.b.matrix.transform;
+    needs_elements ? when(product.inner_begin < product.inner_end, pipeline) : pipeline();
+  });
+
+  lang::for_each_run_of_sums(sums, runs.out.count, [&](lang::AnyVals run, const AnyVal& row, const AnyVal& column) {
+    when((corner.row + row < product.rows) & (corner.column + column < product.columns),
+         [&] { product.finish(corner.row + row, corner.column + column, std::move(run)); });
+  });
+}
+
+}  // namespace
+
+u64 shared_bytes(const Tiled& shape, ScalarType type) {
+  const auto either_way = [&](u32 outer) {
+    return std::max(lang::tile_bytes(type, outer, shape.inner), lang::tile_bytes(type, shape.inner, outer));
+  };
+  return (either_way(shape.rows) + either_way(shape.columns)) * shape.stages;
+}
+
+ScalarType tile_type_of(ScalarType type) { return ir::is_float(type) ? type : accumulator_of(type); }
+
+void launch(const Stream& stream, const Matmul& product, const Tiled& shape, const Partition& partition) {
+  const ScalarType type = tile_type_of(product.type);
+  const u32 chunk = 16 / ir::size_bytes(type);
+  const auto runs_of = [&](const Matrix& matrix) {
+    return Runs{chunk, matrix.row_stride.is(1) && !matrix.column_stride.is(1)};
+  };
+  // Four sums are one access to shared memory. An epilogue's own accesses are not wide, and so coalesce only if
+  // neighbours have adjacent elements.
+  const bool has_wide_out = product.out.buffer && product.out.column_stride.is(1);
+  const ProductRuns runs{runs_of(product.a), runs_of(product.b), {has_wide_out ? 4U : 1U}};
+  ProductCall call("matmul_tiled", product, runs, partition);
+  call.specialise(shape.rows, shape.columns, shape.inner, shape.stages, runs.out.count);
+  const Scalar<i64> tiles = ceil_div(product.rows.value, shape.rows) * ceil_div(product.columns.value, shape.columns);
+  call.launch(stream, tiles, shape.group_size, [&](TracedProduct& traced) { trace_tiled(traced, shape, type, runs); });
+}
+
+}  // namespace reprise::primitives

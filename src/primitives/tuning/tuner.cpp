@@ -1,0 +1,106 @@
+#include "primitives/tuning/tuner.hpp"
+
+#include <fmt/core.h>
+#include <reprise/error.hpp>
+#include <reprise/lang/group.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "primitives/tuning/kernel_call.hpp"
+
+namespace reprise::primitives {
+namespace {
+
+using lang::AnySpan;
+using lang::AnyVal;
+using std::chrono::nanoseconds;
+
+/// Part of every key. Raise it when the kernels change so much that old winners should be forgotten.
+constexpr u32 kFormatVersion = 1;
+constexpr int kTimedRuns = 3;
+
+std::string key_of(const DeviceInfo& device, const Contest& contest) {
+  std::string key = fmt::format("winner, version {}\n{}\n{}\n{} {} {} {}\n{}", kFormatVersion, device.description,
+                                device.driver, device.compute_units, device.subgroup_size, device.has_f16_tiles,
+                                device.has_bf16_tiles, contest.problem);
+  for (const std::string& candidate : contest.candidates) key += "\n" + candidate;
+  return key;
+}
+
+bool are_equal(const Stream& stream, const AnyBuffer& first, const AnyBuffer& second) {
+  const Buffer<u32> differs = stream.upload({0U});
+  KernelCall call("find_difference");
+  call.add_input(first);
+  call.add_input(second);
+  call.add(differs);
+  call.launch(stream, threads(first.extent()), 256, [] {
+    const AnyVal index = global_id<u64>();
+    when(AnySpan::parameter(0).load(index) != AnySpan::parameter(1).load(index), [] {
+      const detail::Input first_element = AnyVal(0).to<u32>().input();
+      const detail::Lvalue flag = detail::trace::element(AnySpan::parameter(2).memory(), {&first_element, 1}, {});
+      detail::trace::atomic("atomic_or", flag, {AnyVal(1).to<u32>().input()});
+    });
+  });
+  return stream.read_value(differs) == 0;
+}
+
+}  // namespace
+
+std::vector<nanoseconds> time_candidates(const Contest& contest, const Trial& trial) {
+  const auto deadline = std::chrono::steady_clock::now() + trial.budget;
+  const Stream& stream = trial.stream;
+  const AnyBuffer expected = stream.alloc(trial.result.type(), trial.result.extent());
+  trial.run_plainly();
+  stream.copy(trial.result, expected);
+
+  std::vector<nanoseconds> times;
+  do {
+    const std::size_t candidate = times.size();
+    // Or a candidate that stores nothing would inherit a right answer.
+    stream.fill(trial.result, AnyScalar(101).to(trial.result.type()));
+    trial.run(candidate);
+    if (!are_equal(stream, trial.result, expected)) {
+      throw Error(ErrorCode::kernel_fault, fmt::format("tuning {}: the kernel \"{}\" disagrees with the plain one",
+                                                       contest.problem, contest.candidates[candidate]));
+    }
+    nanoseconds best = nanoseconds::max();
+    for (int run = 0; run < kTimedRuns; ++run) best = std::min(best, stream.time([&] { trial.run(candidate); }));
+    times.push_back(best);
+  } while (times.size() < contest.candidates.size() && std::chrono::steady_clock::now() < deadline);
+  return times;
+}
+
+Winners& Winners::of_user() {
+  // Never destroyed, since kernels may be launched while the process exits.
+  static Winners* const winners = std::make_unique<Winners>(detail::DiskCache::of_user("tuning")).release();
+  return *winners;
+}
+
+std::optional<std::size_t> Winners::find(const DeviceInfo& device, const Contest& contest) {
+  const std::string key = key_of(device, contest);
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = known_.try_emplace(key);
+  if (!is_new) return entry->second;
+  if (const auto bytes = disk_.load(key)) {
+    const std::string_view name(reinterpret_cast<const char*>(bytes->data()), bytes->size());
+    const auto winner = std::ranges::find(contest.candidates, name);
+    if (winner != contest.candidates.end()) entry->second = winner - contest.candidates.begin();
+  }
+  return entry->second;
+}
+
+void Winners::keep(const DeviceInfo& device, const Contest& contest, std::size_t winner) {
+  const std::string key = key_of(device, contest);
+  disk_.store(key, std::as_bytes(std::span(contest.candidates.at(winner))));
+  const std::lock_guard lock(mutex_);
+  known_[key] = winner;
+}
+
+bool is_tuning_on() {
+  const char* setting = std::getenv("REPRISE_TUNE");
+  return setting == nullptr || std::string_view(setting) != "0";
+}
+
+}  // namespace reprise::primitives
