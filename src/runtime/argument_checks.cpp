@@ -8,6 +8,23 @@
 #include "runtime/device_state.hpp"
 
 namespace reprise::detail {
+namespace {
+
+std::string argument_name(FunctionRef<std::string()> callee, std::size_t index) {
+  return "argument " + std::to_string(index) + " of " + callee();
+}
+
+[[noreturn]] void refuse_kind(const CallSite& site, const std::string& name, const Parameter& parameter,
+                              const Argument& argument) {
+  const auto describe = [](bool is_buffer, ElementType type) {
+    return (is_buffer ? "a buffer of " : "a scalar ") + to_string(type);
+  };
+  throw bad_argument(
+      site.call, name, describe(parameter.kind != Parameter::Kind::scalar, parameter.type),
+      describe(argument.is_buffer(), argument.is_buffer() ? argument.buffer().type() : argument.scalar().type()));
+}
+
+}  // namespace
 
 void check_buffer(const CallSite& site, FunctionRef<std::string()> name, const AnyBuffer& buffer, bool is_written) {
   if (!buffer) throw bad_argument(site.call, name(), "a buffer", "an empty handle");
@@ -82,24 +99,24 @@ void check_argument_count(const CallSite& site, FunctionRef<std::string()> calle
                      std::to_string(received));
 }
 
-Argument check_argument(const CallSite& site, FunctionRef<std::string()> callee, std::size_t index,
-                        const Parameter& parameter, const Argument& argument) {
-  const auto name = [&] { return "argument " + std::to_string(index) + " of " + callee(); };
+bool fits_as_it_is(const CallSite& site, FunctionRef<std::string()> callee, std::size_t index,
+                   const Parameter& parameter, const Argument& argument) {
+  const auto name = [&] { return argument_name(callee, index); };
   const bool wants_buffer = parameter.kind != Parameter::Kind::scalar;
   if (argument.is_buffer() && wants_buffer) {
     check_buffer(site, name, argument.buffer(), parameter.kind == Parameter::Kind::buffer);
-    if (argument.buffer().type() == parameter.type) return argument;
+    if (argument.buffer().type() == parameter.type) return true;
   } else if (!argument.is_buffer() && !wants_buffer) {
     require_scope(site.call, scope_of(argument.scalar()), site.scope);
-    if (argument.scalar().type() == parameter.type) return argument;
-    return convert_argument(site.call, name, argument.scalar(), parameter.type);
+    return argument.scalar().type() == parameter.type;
   }
-  const auto describe = [](bool is_buffer, ElementType type) {
-    return (is_buffer ? "a buffer of " : "a scalar ") + to_string(type);
-  };
-  throw bad_argument(
-      site.call, name(), describe(wants_buffer, parameter.type),
-      describe(argument.is_buffer(), argument.is_buffer() ? argument.buffer().type() : argument.scalar().type()));
+  refuse_kind(site, name(), parameter, argument);
+}
+
+Argument check_argument(const CallSite& site, FunctionRef<std::string()> callee, std::size_t index,
+                        const Parameter& parameter, const Argument& argument) {
+  if (fits_as_it_is(site, callee, index, parameter, argument)) return argument;
+  return convert_argument(site.call, [&] { return argument_name(callee, index); }, argument.scalar(), parameter.type);
 }
 
 bool can_mark(const DeviceState& device, const AnyBuffer& buffer) {

@@ -43,6 +43,10 @@ void check_host_size(std::string_view call, const AnyBuffer& buffer, u64 size_by
 void check_argument_count(const CallSite& site, FunctionRef<std::string()> callee, std::size_t expected,
                           std::size_t received);
 
+/// Throws unless `argument` suits `parameter`. False for a scalar of another type, which may still convert.
+bool fits_as_it_is(const CallSite& site, FunctionRef<std::string()> callee, std::size_t index,
+                   const Parameter& parameter, const Argument& argument);
+
 /// `argument`, with a scalar converted to the parameter's type.
 Argument check_argument(const CallSite& site, FunctionRef<std::string()> callee, std::size_t index,
                         const Parameter& parameter, const Argument& argument);

@@ -26,15 +26,16 @@ std::string command_name(const ir::Kernel& kernel) { return "kernel \"" + kernel
 DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering)
     : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, lowering)) {
   if (backend.forwarder() == nullptr) return;
-  const std::shared_ptr<Program> for_all = backend.compile(traced, {});
-  for (auto& variants : programs_) variants.fill(for_all);
+  programs_.fill(backend.compile(traced, {}));
 }
 
 const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
+  const std::size_t index = 2 * static_cast<std::size_t>(variant.use) + (variant.disjoint ? 1 : 0);
+  if (is_compiled_[index]) return programs_[index];
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<Program>& program = programs_[static_cast<u32>(variant.use)][variant.disjoint ? 1 : 0];
-  if (!program) program = backend_.compile(lowered_.kernel, variant);
-  return program;
+  if (!programs_[index]) programs_[index] = backend_.compile(lowered_.kernel, variant);
+  is_compiled_[index] = true;
+  return programs_[index];
 }
 
 Error DeviceKernel::explain(const FaultReport& report) const {

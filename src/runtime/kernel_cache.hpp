@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -26,10 +27,13 @@ class DeviceKernel final : public Work {
   }
 
  private:
+  static constexpr std::size_t kVariants = 6;
+
   Backend& backend_;
   const ir::Lowered lowered_;
   std::mutex mutex_;
-  std::array<std::array<std::shared_ptr<Program>, 2>, 3> programs_;
+  std::array<std::shared_ptr<Program>, kVariants> programs_;
+  std::array<std::atomic<bool>, kVariants> is_compiled_{};
 };
 
 /// As in `kernel "blur"`.

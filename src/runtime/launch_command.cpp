@@ -39,15 +39,15 @@ Access write_of(const AnyBuffer& buffer, u64 covered_elements, Signature launch)
 
 void check_kernel_fits(const CallSite& site, const KernelState& kernel, GridUnit unit) {
   const DeviceInfo& info = site.device.backend->info();
-  const auto require_at_most = [&](const char* what, u64 value, u64 limit, const char* units) {
-    if (value <= limit) return;
+  const auto refuse = [&](const char* what, u64 value, u64 limit, const char* units) {
     throw bad_argument(site.call, fmt::format("the {} of {}", what, command_name(kernel.ir)),
                        fmt::format("at most {} {} on {}", limit, units, info.name), std::to_string(value),
                        ErrorCode::too_large);
   };
-  require_at_most("shared memory", kernel.effects.shared_bytes, info.max_shared_bytes, "bytes");
-  require_at_most("group size", u64{group_size(kernel, 0)} * group_size(kernel, 1) * group_size(kernel, 2),
-                  info.max_group_size, "invocations");
+  const u64 shared_bytes = kernel.effects.shared_bytes;
+  if (shared_bytes > info.max_shared_bytes) refuse("shared memory", shared_bytes, info.max_shared_bytes, "bytes");
+  const u64 invocations = u64{group_size(kernel, 0)} * group_size(kernel, 1) * group_size(kernel, 2);
+  if (invocations > info.max_group_size) refuse("group size", invocations, info.max_group_size, "invocations");
   if (kernel.effects.needs_whole_groups && unit == GridUnit::threads) {
     throw bad_argument(site.call, "the grid of " + command_name(kernel.ir),
                        "groups(...), as it has a barrier or a subgroup operation", "threads(...)");
@@ -102,13 +102,13 @@ void check_grid(const CallSite& site, const Grid& grid, LaunchCommand& launch) {
 
 Scalar<u64> value_of(const ir::IdLimit& limit, const LaunchCommand& launch) {
   if (limit.kind == ir::IdLimit::Kind::constant) return limit.value;
-  const Argument& argument = launch.arguments[limit.value];
+  const Argument& argument = launch.given()[limit.value];
   if (limit.kind == ir::IdLimit::Kind::buffer_size) return argument.buffer().extent();
   return Scalar<u64>(apply(ScalarOp::max, argument.scalar().type(), argument.scalar(), AnyScalar(0)));
 }
 
 Scalar<u64> covered_elements(const LaunchCommand& launch, std::size_t index) {
-  const Argument& argument = launch.arguments[index];
+  const Argument& argument = launch.given()[index];
   if (Handles::is_overwritten(argument)) return argument.buffer().extent();
   const KernelState& kernel = state_of(launch.kernel);
   const auto& limits = kernel.effects.parameters[index].stores_own_element;
@@ -116,6 +116,22 @@ Scalar<u64> covered_elements(const LaunchCommand& launch, std::size_t index) {
   Scalar<u64> covered = launch.unit == GridUnit::groups ? launch.counts[0] * group_size(kernel, 0) : launch.counts[0];
   for (const ir::IdLimit& limit : *limits) covered = min(covered, value_of(limit, launch));
   return covered;
+}
+
+template <class Use>
+void visit_uses(const LaunchCommand& launch, const Use& use) {
+  const auto& effects = state_of(launch.kernel).effects.parameters;
+  const Scalar<u64> none;
+  if (launch.device_count) use(launch.device_count, AccessMode::read_only, none);
+  for (std::size_t index = 0; index < effects.size(); ++index) {
+    if (!effects[index].reads) continue;
+    use(launch.given()[index].buffer(), effects[index].writes ? AccessMode::read : AccessMode::read_only, none);
+  }
+  for (std::size_t index = 0; index < effects.size(); ++index) {
+    if (effects[index].writes) {
+      use(launch.given()[index].buffer(), AccessMode::write, covered_elements(launch, index));
+    }
+  }
 }
 
 }  // namespace
@@ -129,9 +145,18 @@ LaunchCommand check_launch(const CallSite& site, const AnyKernel& kernel, const 
   LaunchCommand launch{.kernel = kernel, .unit = Handles::unit(grid), .signature = signature_of(kernel, grid)};
   check_kernel_fits(site, state, launch.unit);
   check_grid(site, grid, launch);
-  launch.arguments.reserve(arguments.size());
+  const auto keep = [&] {
+    launch.arguments.assign(launch.borrowed.begin(), launch.borrowed.end());
+    launch.borrowed = {};
+  };
+  launch.borrowed = arguments;
+  if (site.scope != nullptr) keep();
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    launch.arguments.push_back(check_argument(site, callee, index, state.ir.parameters[index], arguments[index]));
+    const Parameter& parameter = state.ir.parameters[index];
+    if (!fits_as_it_is(site, callee, index, parameter, arguments[index])) {
+      if (!launch.borrowed.empty()) keep();
+      launch.arguments[index] = check_argument(site, callee, index, parameter, arguments[index]);
+    }
     if (!state.effects.parameters[index].narrows_size) continue;
     const Scalar<u64> size = require(arguments[index].buffer().extent(), kAtMost, kMaxU32, [&] {
       return Requirement{.call = std::string(site.call),
@@ -163,24 +188,13 @@ Scalar<u64> is_active(const LaunchCommand& launch) {
 
 void for_each_use(const LaunchCommand& launch,
                   FunctionRef<void(const AnyBuffer&, AccessMode, const Scalar<u64>&)> use) {
-  const auto& effects = state_of(launch.kernel).effects.parameters;
-  const Scalar<u64> none;
-  if (launch.device_count) use(launch.device_count, AccessMode::read_only, none);
-  for (std::size_t index = 0; index < effects.size(); ++index) {
-    if (!effects[index].reads) continue;
-    use(launch.arguments[index].buffer(), effects[index].writes ? AccessMode::read : AccessMode::read_only, none);
-  }
-  for (std::size_t index = 0; index < effects.size(); ++index) {
-    if (effects[index].writes) {
-      use(launch.arguments[index].buffer(), AccessMode::write, covered_elements(launch, index));
-    }
-  }
+  visit_uses(launch, use);
 }
 
 std::vector<Access> accesses_of(const LaunchCommand& launch) {
   std::vector<Access> accesses;
-  accesses.reserve(launch.arguments.size() + 1);
-  for_each_use(launch, [&](const AnyBuffer& buffer, AccessMode mode, const Scalar<u64>& covered) {
+  accesses.reserve(launch.given().size() + 1);
+  visit_uses(launch, [&](const AnyBuffer& buffer, AccessMode mode, const Scalar<u64>& covered) {
     if (!is_concrete(buffer) || count_of(buffer) == 0) return;
     accesses.push_back(mode == AccessMode::write ? write_of(buffer, bits_of(covered), launch.signature)
                                                  : Access{storage_of(buffer).contents, range_of(buffer), mode});

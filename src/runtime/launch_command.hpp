@@ -19,13 +19,17 @@ struct LaunchCommand {
   /// Empty unless the device reads the first count, of which `counts[0]` is then the cap.
   AnyBuffer device_count = {};
   std::vector<Argument> arguments = {};
+  /// In place of `arguments`: the caller's own, if they needed no conversion and the launch is not being recorded.
+  std::span<const Argument> borrowed = {};
   /// Of the kernel and its counts.
   Signature signature = 0;
   /// Requirements that only a replay can check.
   std::vector<Scalar<u64>> checks = {};
+
+  [[nodiscard]] std::span<const Argument> given() const { return borrowed.empty() ? arguments : borrowed; }
 };
 
-/// Throws what is wrong with the launch on its face.
+/// Throws what is wrong with the launch on its face. Outside a recording, `arguments` must outlive the result.
 LaunchCommand check_launch(const CallSite& site, const AnyKernel& kernel, const Grid& grid,
                            std::span<const Argument> arguments);
 

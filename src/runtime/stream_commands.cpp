@@ -2,6 +2,8 @@
 
 #include <reprise/stream.hpp>
 
+#include <memory_resource>
+
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "runtime/recording/recorder.hpp"
@@ -11,44 +13,49 @@ namespace reprise {
 namespace detail {
 namespace {
 
-template <class Visit>
-void for_each_touch(const LaunchCommand& command, const Visit& visit) {
-  const auto& effects = Handles::state(command.kernel)->effects.parameters;
-  for (std::size_t index = 0; index < effects.size(); ++index) {
-    const AnyBuffer& buffer = command.arguments[index].buffer();
-    if ((effects[index].reads || effects[index].writes) && count_of(buffer) > 0) {
-      visit(index, Touch{address_of(buffer), range_of(buffer).size(), effects[index].writes});
-    }
-  }
-  if (command.device_count) visit(effects.size(), Touch{address_of(command.device_count), sizeof(u32), false});
-}
+ByteRange bytes_of(const Touch& touch) { return {touch.address, touch.address + touch.size_bytes}; }
 
-// Whether no buffer that the launch writes overlaps another of its buffers.
-bool is_disjoint(const LaunchCommand& command) {
-  bool overlaps = false;
-  for_each_touch(command, [&](std::size_t index, const Touch& written) {
-    if (!written.writes) return;
-    const ByteRange range{written.address, written.address + written.size_bytes};
-    for_each_touch(command, [&](std::size_t other_index, const Touch& other) {
-      overlaps |= other_index != index && range.overlaps({other.address, other.address + other.size_bytes});
-    });
-  });
-  return !overlaps;
-}
-
-void bind_arguments(const LaunchCommand& command, LaunchScratch& scratch) {
-  scratch.words.clear();
-  scratch.touches.clear();
-  for (const Argument& argument : command.arguments) {
-    if (argument.is_buffer()) {
-      scratch.words.push_back(address_of(argument.buffer()));
-      scratch.words.push_back(count_of(argument.buffer()));
-    } else {
-      append_words(argument.scalar(), scratch.words);
+// A launch is short enough for allocations to show, so the lists of all but the largest stay on the stack.
+struct Binding {
+  explicit Binding(const LaunchCommand& command) {
+    const auto& effects = Handles::state(command.kernel)->effects.parameters;
+    const std::span<const Argument> arguments = command.given();
+    words.reserve(2 * arguments.size() + kMostHiddenWords);
+    touches.reserve(arguments.size() + kMostHiddenTouches);
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      if (!arguments[index].is_buffer()) {
+        append_words(arguments[index].scalar(), words);
+        continue;
+      }
+      const AnyBuffer& buffer = arguments[index].buffer();
+      const Touch touch{address_of(buffer), range_of(buffer).size(), effects[index].writes};
+      add_words({touch.address, count_of(buffer)});
+      if ((effects[index].reads || touch.writes) && touch.size_bytes > 0) add_touch(touch);
     }
+    if (command.device_count) add_touch({address_of(command.device_count), sizeof(u32), false});
   }
-  for_each_touch(command, [&](std::size_t, const Touch& touch) { scratch.touches.push_back(touch); });
-}
+
+  void add_words(std::initializer_list<u64> more) {
+    for (const u64 word : more) words.push_back(word);
+  }
+
+  void add_touch(const Touch& touch) {
+    for (const Touch& other : touches) {
+      if ((touch.writes || other.writes) && bytes_of(touch).overlaps(bytes_of(other))) is_disjoint = false;
+    }
+    touches.push_back(touch);
+  }
+
+  static constexpr std::size_t kMostHiddenWords = 10;
+  static constexpr std::size_t kMostHiddenTouches = 3;
+
+  std::array<std::byte, 1024> room;
+  std::pmr::monotonic_buffer_resource memory{room.data(), room.size()};
+  std::pmr::vector<u64> words{&memory};
+  std::pmr::vector<Touch> touches{&memory};
+  /// Whether no buffer that the launch writes overlaps another of its buffers.
+  bool is_disjoint = true;
+};
 
 void run_launch(StreamState& stream, const LaunchCommand& command) {
   const LaunchGrid grid{command.unit,
@@ -56,11 +63,12 @@ void run_launch(StreamState& stream, const LaunchCommand& command) {
                         command.device_count ? address_of(command.device_count) : 0};
   if (grid.counts[0] == 0 || grid.counts[1] == 0 || grid.counts[2] == 0) return;
 
+  Binding binding(command);
   std::shared_ptr<DeviceKernel> kernel;
   Program* program = nullptr;
   try {
     kernel = stream.device->kernels.find(command.kernel);
-    program = kernel->program({Use::eager, is_disjoint(command)}).get();
+    program = kernel->program({Use::eager, binding.is_disjoint}).get();
   } catch (const Error& error) {
     stream.fail(command_name(Handles::state(command.kernel)->ir), accesses_of(command), error, false);
     return;
@@ -69,20 +77,15 @@ void run_launch(StreamState& stream, const LaunchCommand& command) {
   const bool can_fault = kernel->can_fault() && !is_forwarded;
   const u64 record_words = kernel->can_print() ? most_record_words(kernel->lowered(), grid) : 0;
   const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
-    LaunchScratch& scratch = stream.launch_scratch;
-    bind_arguments(command, scratch);
     if (record_words > 0 && !is_forwarded) {
-      scratch.words.insert(scratch.words.end(),
-                           {messages.counters, ir::kMessageCounters, messages.records, messages.record_words, 0});
-      scratch.touches.push_back(messages.touch());
+      binding.add_words({messages.counters, ir::kMessageCounters, messages.records, messages.record_words, 0});
+      binding.touches.push_back(messages.touch());
     }
     if (can_fault) {
-      for (const u64 word : {slot.claim, u64{1}, slot.report, u64{ir::kReportWords}, fault_ticket(0)}) {
-        scratch.words.push_back(word);
-      }
-      scratch.touches.push_back(slot.claims);
+      binding.add_words({slot.claim, 1, slot.report, ir::kReportWords, fault_ticket(0)});
+      binding.touches.push_back(slot.claims);
     }
-    backend.launch(stream.queue, {program, grid, scratch.words, scratch.touches});
+    backend.launch(stream.queue, {program, grid, binding.words, binding.touches});
   };
   Submission submission{.work = std::move(kernel), .accesses = accesses_of(command)};
   if (record_words > 0) return stream.device->printing.issue(stream, std::move(submission), record_words, enqueue);

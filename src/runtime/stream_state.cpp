@@ -74,6 +74,7 @@ std::shared_ptr<Recorder> StreamState::find_recorder(std::string_view call) cons
     current->recorder_->doom(error);
     throw Error(error);
   }
+  if (!may_have_recorder_) return nullptr;
   const std::lock_guard lock(mutex_);
   if (recorder_ && !recorder_->scope()->is_open) throw out_of_order(call, "this stream's recording has ended");
   return recorder_;
@@ -219,12 +220,14 @@ void StreamState::begin_capture() {
   if (!reservation_) throw out_of_order("begin_capture", "call prepare_capture first, and then run a warm-up pass");
   if (recorder_) throw out_of_order("begin_capture", "this stream's window is open already");
   recorder_ = std::make_shared<Recorder>(device, Recorder::Form::window);
+  may_have_recorder_ = true;
 }
 
 std::shared_ptr<Recorder> StreamState::end_capture() {
   require_plain_stream("end_capture");
   const std::lock_guard lock(mutex_);
   const bool was_prepared = std::exchange(reservation_, nullptr) != nullptr;
+  may_have_recorder_ = false;
   if (recorder_) return std::exchange(recorder_, nullptr);
   throw out_of_order("end_capture", was_prepared
                                         ? "begin_capture was never called, so the prepared capture is discarded"

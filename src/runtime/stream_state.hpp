@@ -16,12 +16,6 @@ class Recorder;
 /// Whether a call first runs its stream's `PendingWork`.
 enum class PendingRule : u8 { run, leave };
 
-/// Kept from launch to launch, which is short enough for allocations to show.
-struct LaunchScratch {
-  std::vector<u64> words;
-  std::vector<Touch> touches;
-};
-
 /// What lies behind a `Stream`.
 class StreamState : public std::enable_shared_from_this<StreamState> {
  public:
@@ -70,8 +64,6 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   const std::shared_ptr<DeviceState> device;
   const QueueIndex queue;
   const std::shared_ptr<Sinks> sinks = std::make_shared<Sinks>();
-  /// Only for use while a command is handed to the back end, when the scheduler's lock guards it.
-  LaunchScratch launch_scratch;
   /// For a stream that one thread has to itself: while this is set, it gets each command's failure in place of `sync`.
   std::shared_ptr<Verdict> verdict;
 
@@ -84,6 +76,8 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
 
   mutable std::mutex mutex_;
   std::shared_ptr<Recorder> recorder_;
+  // Spares most commands the lock.
+  std::atomic<bool> may_have_recorder_ = recorder_ != nullptr;
   // Set from `prepare_capture` to `end_capture`.
   std::shared_ptr<Reservation> reservation_;
   std::deque<std::pair<Moment, u64>> uploads_;

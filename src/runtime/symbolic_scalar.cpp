@@ -64,14 +64,6 @@ bool is_already_at_most(const AnyScalar& value, const AnyScalar& limit) {
 
 }  // namespace
 
-void append_words(const AnyScalar& scalar, std::vector<u64>& words) {
-  if (const ScalarBody* body = body_of(scalar)) {
-    words.insert(words.end(), body->words.begin(), body->words.end());
-  } else {
-    words.push_back(bits_of(scalar));
-  }
-}
-
 AnyScalar parameter_scalar(std::shared_ptr<const Scope> scope, u32 parameter, ElementType type) {
   return symbolic(type, {.kind = ScalarBody::Kind::parameter, .parameter = parameter, .scope = std::move(scope)});
 }

@@ -56,7 +56,14 @@ inline const Scope* scope_of(const AnyScalar& scalar) {
 inline u64 bits_of(const AnyScalar& scalar) { return Handles::bits(scalar); }
 
 /// Appends a known scalar's bytes, padded to whole words.
-void append_words(const AnyScalar& scalar, std::vector<u64>& words);
+template <class Allocator>
+void append_words(const AnyScalar& scalar, std::vector<u64, Allocator>& words) {
+  if (const ScalarBody* body = body_of(scalar)) {
+    words.insert(words.end(), body->words.begin(), body->words.end());
+  } else {
+    words.push_back(bits_of(scalar));
+  }
+}
 
 AnyScalar parameter_scalar(std::shared_ptr<const Scope> scope, u32 parameter, ElementType type);
 
