@@ -56,11 +56,6 @@ void launch_kernel(const Stream& stream, const Matmul& product, const Variant& v
 
 }  // namespace
 
-ScalarType accumulator_of(ScalarType type) {
-  if (ir::size_bytes(type) >= 4) return type;
-  return ir::is_float(type) ? ScalarType::f32 : ir::is_signed(type) ? ScalarType::i32 : ScalarType::u32;
-}
-
 bool is_cheap_to_fuse_on_a(const Matmul& product) { return product.rows.typical <= kFewRows; }
 
 bool is_cheap_to_fuse_on_b(const Matmul& product) { return product.columns.typical <= kFewRows; }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lang/any_val.hpp"
+#include "primitives/fold.hpp"
 #include "primitives/matmul/size.hpp"
 
 namespace reprise::primitives {
@@ -74,9 +75,6 @@ struct Matmul {
   bool overwrites_out = false;
   Fusion fusion = {};
 };
-
-/// `f32` for 16-bit floats, 32 bits for narrow integers, and otherwise `type`. Integers wrap.
-ScalarType accumulator_of(ScalarType type);
 
 /// Whether `on_a` costs less than a pass of its own over `a`, as it does when `a` has few rows.
 bool is_cheap_to_fuse_on_a(const Matmul& product);
