@@ -41,6 +41,7 @@ RegionUse Steps::use(const std::string& command, const AnyBuffer& buffer, Access
 
 // The arena holds what earlier replays left there, so a temporary that nothing wrote would pass for a result.
 void Steps::check_written(const std::string& command, const RegionUse& read) {
+  if (read.region.size_bytes == Node{}) return;
   const auto begin = [](const Region& region) { return region.offset_bytes; };
   const auto end = [&](const Region& region) { return tape_.binary(ScalarOp::add, begin(region), region.size_bytes); };
   const auto& writes = writes_[read.region.root.index];
