@@ -12,6 +12,8 @@
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "devices/backend_list.hpp"
+#include "devices/unshared_device.hpp"
+#include "remote/client/open.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/profiling/traced_backend.hpp"
 
@@ -40,16 +42,18 @@ class Registry {
   }
 
   Device open(std::string_view name, const char* argument, const DeviceOptions& options) {
+    if (detail::remote::names_a_server(name)) return open_remote(name, options);
     const std::lock_guard lock(mutex_);
     const Choice choice = name.empty() ? best() : named(name, argument);
-    std::erase_if(opened_, [](const Opened& entry) {
-      const detail::Scheduler& scheduler = detail::Handles::state(entry.device)->scheduler;
-      return scheduler.is_closed() || scheduler.is_lost();
-    });
-    for (const Opened& entry : opened_) {
-      if (entry.choice == choice && detail::Handles::state(entry.device)->options == options) return entry.device;
+    if (const Opened* entry = find(options, [&](const Opened& each) { return each.choice == choice; })) {
+      return entry->device;
     }
-    return opened_.emplace_back(Opened{choice, detail::make_device(open_backend(choice), options)}).device;
+    return opened_.emplace_back(Opened{choice, make_local(choice, options)}).device;
+  }
+
+  Device open_unshared(std::string_view name, const DeviceOptions& options) {
+    const std::lock_guard lock(mutex_);
+    return make_local(name.empty() ? best() : named(name, "name"), options);
   }
 
   DeviceList list() {
@@ -68,16 +72,68 @@ class Registry {
   struct Opened {
     Choice choice;
     Device device;
+    /// For a remote device, what it was opened as.
+    std::vector<std::string> names = {};
   };
 
   static std::pair<DeviceKind, bool> rank(const DeviceInfo& info) { return {info.kind, info.name != kLastResort}; }
 
-  std::unique_ptr<detail::Backend> open_backend(const Choice& choice) {
+  // A server may have gone while nothing was waiting for it.
+  static bool is_usable(detail::DeviceState& device) {
+    try {
+      if (device.forwarder != nullptr) device.backend->reached(0);
+    } catch (const Error& error) {
+      device.scheduler.notice(error);
+    }
+    return !device.scheduler.is_closed() && !device.scheduler.is_lost();
+  }
+
+  Opened* find(const DeviceOptions& options, detail::FunctionRef<bool(const Opened&)> matches) {
+    std::erase_if(opened_, [](const Opened& entry) {
+      detail::DeviceState& device = *detail::Handles::state(entry.device);
+      if (is_usable(device)) return false;
+      device.drop_attachment();
+      return true;
+    });
+    const auto found = std::ranges::find_if(
+        opened_, [&](const Opened& entry) { return entry.device.options() == options && matches(entry); });
+    return found != opened_.end() ? &*found : nullptr;
+  }
+
+  /// Null unless a trace is asked for.
+  std::shared_ptr<detail::TraceFile> trace_file() {
     const char* path = std::getenv("REPRISE_TRACE");
-    if (path == nullptr || *path == '\0') return choice.backend->open(choice.index);
+    if (path == nullptr || *path == '\0') return nullptr;
     std::shared_ptr<detail::TraceFile>& file = traces_[path];
     if (!file) file = detail::TraceFile::create(path);
-    return detail::traced(choice.backend->open(choice.index), file);
+    return file;
+  }
+
+  static Device make(std::unique_ptr<detail::Backend> backend, const std::shared_ptr<detail::TraceFile>& trace,
+                     const DeviceOptions& options) {
+    return detail::make_device(trace ? detail::traced(std::move(backend), trace) : std::move(backend), options);
+  }
+
+  Device make_local(const Choice& choice, const DeviceOptions& options) {
+    const std::shared_ptr<detail::TraceFile> trace = trace_file();
+    return make(choice.backend->open(choice.index), trace, options);
+  }
+
+  Device open_remote(std::string_view name, const DeviceOptions& options) {
+    const auto find_named = [&](std::string_view wanted) {
+      return find(options, [&](const Opened& entry) { return std::ranges::count(entry.names, wanted) != 0; });
+    };
+    std::unique_lock lock(mutex_);
+    if (const Opened* entry = find_named(name)) return entry->device;
+    const std::shared_ptr<detail::TraceFile> trace = trace_file();
+    // A server that is slow to answer must not keep other threads from their devices.
+    lock.unlock();
+    const Device device = make(detail::remote::open(name, options), trace, options);
+    lock.lock();
+    Opened* entry = find_named(device.info().name);
+    if (entry == nullptr) entry = &opened_.emplace_back(Opened{{}, device, {device.info().name}});
+    entry->names.emplace_back(name);
+    return entry->device;
   }
 
   const detail::Discovery& discover(const BackendEntry& backend) {
@@ -115,7 +171,7 @@ class Registry {
     if (backend == backends.end() || parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size()) {
       std::string known;
       for (const BackendEntry& entry : backends) known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
-      throw detail::bad_argument("open", argument, "one of " + known + ", with an optional :N",
+      throw detail::bad_argument("open", argument, "one of " + known + ", with an optional :N, or tcp://HOST:PORT",
                                  fmt::format("\"{}\"", name));
     }
     const detail::Discovery& found = discover(*backend);
@@ -154,6 +210,11 @@ Device Device::open(std::string_view name, const DeviceOptions& options) {
   const char* preferred = name.empty() ? std::getenv("REPRISE_DEVICE") : nullptr;
   return preferred != nullptr ? Registry::instance().open(preferred, "REPRISE_DEVICE", with_environment(options))
                               : Registry::instance().open(name, "name", with_environment(options));
+}
+
+Device detail::open_unshared_device(std::string_view name, const DeviceOptions& options) {
+  refuse_if_forked("open");
+  return Registry::instance().open_unshared(name, options);
 }
 
 DeviceList Device::list() {

@@ -27,6 +27,8 @@ class RecordingState {
   /// Adds the commands to another recording, with `arguments` for the parameters.
   void inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const;
 
+  [[nodiscard]] std::span<const Command> commands() const { return commands_; }
+
   const std::shared_ptr<DeviceState> device;
   const std::vector<Parameter> parameters;
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "devices/backend_list.hpp"
+#include "remote/client/open.hpp"
 #include "runtime/device_state.hpp"
 
 namespace reprise::test {
@@ -39,6 +40,7 @@ class WatchedBackend final : public Backend {
   [[nodiscard]] const DeviceInfo& info() const override { return inner_->info(); }
   [[nodiscard]] ir::LoweringOptions lowering() const override { return inner_->lowering(); }
   std::string source(const ir::Kernel& kernel) override { return inner_->source(kernel); }
+  detail::Forwarder* forwarder() override { return inner_->forwarder(); }
 
   std::unique_ptr<Memory> allocate(detail::MemoryKind kind, u64 size_bytes) override {
     inject(controls_->fails_allocations, ErrorCode::out_of_memory);
@@ -130,7 +132,8 @@ class WatchedBackend final : public Backend {
   std::once_flag drained_;
 };
 
-std::unique_ptr<Backend> open_backend(const std::string& name) {
+std::unique_ptr<Backend> open_backend(const std::string& name, const DeviceOptions& options) {
+  if (detail::remote::names_a_server(name)) return detail::remote::open(name, options);
   const std::size_t colon = name.find(':');
   const auto backends = detail::backend_list();
   const auto entry = std::ranges::find(backends, name.substr(0, colon), &detail::BackendEntry::name);
@@ -141,6 +144,6 @@ std::unique_ptr<Backend> open_backend(const std::string& name) {
 
 WatchedDevice::WatchedDevice(const std::string& name, const DeviceOptions& options)
     : controls(std::make_shared<Controls>()),
-      device(detail::make_device(std::make_unique<WatchedBackend>(open_backend(name), controls), options)) {}
+      device(detail::make_device(std::make_unique<WatchedBackend>(open_backend(name, options), controls), options)) {}
 
 }  // namespace reprise::test

@@ -34,7 +34,7 @@ struct WatchedDevice {
     std::shared_ptr<const detail::Plan> plan;
   };
 
-  /// `name` is a back end, with an optional `:N`.
+  /// `name` is a back end, with an optional `:N`, or a server.
   explicit WatchedDevice(const std::string& name, const DeviceOptions& options = {});
   WatchedDevice(const WatchedDevice&) = delete;
   WatchedDevice& operator=(const WatchedDevice&) = delete;

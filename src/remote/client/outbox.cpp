@@ -1,0 +1,80 @@
+#include "remote/client/outbox.hpp"
+
+namespace reprise::detail::remote {
+namespace {
+
+constexpr u64 kFullMessageBytes = kibibytes(128);
+// What an empty socket takes at once, on any system.
+constexpr u64 kSmallBatchBytes = kibibytes(16);
+
+}  // namespace
+
+Outbox::Outbox(Connection& connection) : connection_(connection), thread_([this] { serve(); }) {}
+
+Outbox::~Outbox() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
+  }
+  has_news_.notify_one();
+  thread_.join();
+}
+
+void Outbox::send() {
+  const std::lock_guard lock(mutex_);
+  if (!actions_.empty()) queue(seal());
+}
+
+void Outbox::send_to_idle_server() {
+  const std::lock_guard lock(mutex_);
+  if (actions_.empty()) return;
+  Sealed batch = seal();
+  if (sealed_.empty() && batch.message.size() + batch.copied.size() <= kSmallBatchBytes) {
+    transmit(batch);
+  } else {
+    queue(std::move(batch));
+  }
+}
+
+void Outbox::make_room(u64 payload_bytes) {
+  if (builder_.GetSize() >= kFullMessageBytes || payload_.size() + payload_bytes > kMaxPayloadBytes) queue(seal());
+}
+
+Outbox::Sealed Outbox::seal() {
+  builder_.Finish(protocol::CreateBatchDirect(builder_, &types_, &actions_));
+  types_.clear();
+  actions_.clear();
+  Sealed batch{builder_.Release(), std::exchange(payload_, {})};
+  builder_.Clear();
+  return batch;
+}
+
+void Outbox::queue(Sealed batch) {
+  sealed_.push_back(std::move(batch));
+  has_news_.notify_one();
+}
+
+void Outbox::transmit(const Sealed& batch) noexcept {
+  try {
+    connection_.send(std::as_bytes(std::span(batch.message.data(), batch.message.size())),
+                     batch.owner ? batch.in_place : Bytes(batch.copied));
+  } catch (const std::exception& error) {
+    // Nothing may follow a batch that is missing. Whoever waits hears of it from the receiving side.
+    connection_.close(error.what());
+  }
+}
+
+void Outbox::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_news_.wait(lock, [&] { return is_ending_ || !sealed_.empty(); });
+    if (is_ending_) return;
+    const Sealed& batch = sealed_.front();
+    lock.unlock();
+    transmit(batch);
+    lock.lock();
+    sealed_.pop_front();
+  }
+}
+
+}  // namespace reprise::detail::remote

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "remote/protocol.hpp"
+
+namespace reprise::detail::remote {
+
+/// Gathers actions into batches, which a thread of its own sends, so that no call waits for a server that is not
+/// reading. The runtime's limits on commands and writes in flight bound what it holds. Any thread may call it.
+class Outbox {
+ public:
+  explicit Outbox(Connection& connection);
+  Outbox(const Outbox&) = delete;
+  Outbox& operator=(const Outbox&) = delete;
+  /// The connection must have been closed.
+  ~Outbox();
+
+  /// `make(builder)` gives the action's table. `payload` is copied.
+  template <class Make>
+  void add(const Make& make, Bytes payload = {}) {
+    const std::lock_guard lock(mutex_);
+    make_room(payload.size());
+    append(make);
+    payload_.insert(payload_.end(), payload.begin(), payload.end());
+  }
+
+  /// As `add`, and sends the batch, with `payload` from where it lies in `owner`.
+  template <class Make>
+  void add_in_place(const Make& make, Bytes payload, std::shared_ptr<const void> owner) {
+    const std::lock_guard lock(mutex_);
+    make_room(kMaxPayloadBytes);
+    append(make);
+    Sealed batch = seal();
+    batch.in_place = payload;
+    batch.owner = std::move(owner);
+    queue(std::move(batch));
+  }
+
+  void send();
+  /// As `send`, when the server is known to have read what came before. A small batch then cannot make this thread
+  /// wait, so it goes from here, which spares a round trip the waking of another.
+  void send_to_idle_server();
+
+ private:
+  struct Sealed {
+    flatbuffers::DetachedBuffer message;
+    std::vector<std::byte> copied;
+    Bytes in_place = {};
+    std::shared_ptr<const void> owner = {};
+  };
+
+  template <class Make>
+  void append(const Make& make) {
+    add_table(make(builder_));
+  }
+  template <class Table>
+  void add_table(flatbuffers::Offset<Table> table) {
+    types_.push_back(protocol::ActionTraits<Table>::enum_value);
+    actions_.push_back(table.Union());
+  }
+
+  void make_room(u64 payload_bytes);
+  Sealed seal();
+  void queue(Sealed batch);
+  void transmit(const Sealed& batch) noexcept;
+  void serve();
+
+  Connection& connection_;
+
+  std::mutex mutex_;
+  Builder builder_;
+  std::vector<protocol::Action> types_;
+  std::vector<flatbuffers::Offset<void>> actions_;
+  std::vector<std::byte> payload_;
+  /// The first stays here while it is being sent.
+  std::deque<Sealed> sealed_;
+  bool is_ending_ = false;
+  std::condition_variable has_news_;
+
+  std::thread thread_;
+};
+
+}  // namespace reprise::detail::remote
