@@ -9,6 +9,7 @@
 #include "backends/cpu/threads/thread_count.hpp"
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
+#include "runtime/thread_borrower.hpp"
 
 namespace reprise::cpu {
 namespace {
@@ -34,7 +35,7 @@ DeviceInfo describe(const LlvmLibrary& library, const Processor& processor) {
           .has_f64 = true};
 }
 
-class CpuBackend final : public host::HostBackend {
+class CpuBackend final : public host::HostBackend, public detail::ThreadBorrower {
  public:
   CpuBackend(const LlvmLibrary& library, const Processor& processor)
       : library_(library),
@@ -71,6 +72,11 @@ class CpuBackend final : public host::HostBackend {
     queues().push(
         queue, [=, this](const std::atomic<bool>&) { cores_.pool.run(queue, 0, pieces, split, copy_pieces); },
         host::cost_of_copy(size_bytes));
+  }
+
+  bool signal_or_keep(detail::QueueIndex queue) override { return queues().signal_or_keep(queue); }
+  void run_kept_point(detail::QueueIndex queue, const std::atomic<bool>& is_closed) override {
+    queues().run_kept_point(queue, is_closed);
   }
 
  private:

@@ -22,7 +22,7 @@ class HostProgram : public detail::Program {
   /// Like `run`, but a count may be zero, or in memory.
   void launch(detail::QueueIndex queue, detail::LaunchGrid grid, std::span<const u64> arguments,
               const std::atomic<bool>& is_cancelled) const {
-    if (is_empty(grid)) return;
+    if (is_cancelled || is_empty(grid)) return;
     if (grid.count_address != 0) grid.counts[0] = std::min<u64>(grid.counts[0], read_u32(grid.count_address));
     if (grid.counts[0] != 0) run(queue, grid, arguments, is_cancelled);
   }

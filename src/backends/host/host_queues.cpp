@@ -32,9 +32,10 @@ void HostQueues::signal(detail::QueueIndex index) {
   throw_if_lost();
   Queue& queue = queues_.at(index);
   const bool is_idle = queue.reached == queue.signalled++;
+  queue.open_follows = false;
   if (std::exchange(queue.open_cost, Cost(0)) <= kMostForTheCaller && is_idle) {
     const DefaultFloatModes modes;
-    run_point(queue, queue.open);
+    run_point(queue, queue.open, is_cancelled_);
     return;
   }
   {
@@ -45,11 +46,36 @@ void HostQueues::signal(detail::QueueIndex index) {
   queue.has_work.notify();
 }
 
+bool HostQueues::signal_or_keep(detail::QueueIndex index) {
+  throw_if_lost();
+  Queue& queue = queues_.at(index);
+  // A thread that was asleep in a `follow` would not notice that the device had been closed.
+  if (queue.reached != queue.signalled || queue.has_kept || queue.open_follows ||
+      queue.open_cost <= kMostForTheCaller) {
+    signal(index);
+    return false;
+  }
+  ++queue.signalled;
+  queue.open_cost = Cost(0);
+  queue.kept.swap(queue.open);
+  queue.has_kept = true;
+  return true;
+}
+
+void HostQueues::run_kept_point(detail::QueueIndex index, const std::atomic<bool>& is_closed) {
+  Queue& queue = queues_.at(index);
+  const DefaultFloatModes modes;
+  run_point(queue, queue.kept, is_closed);
+  queue.has_kept = false;
+  if (queue.waiting_count > 0) queue.has_work.notify();
+}
+
 void HostQueues::follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point) {
   if (reached(other) >= point) return;
-  push(queue, [&leader = queues_.at(other), point](const std::atomic<bool>& is_cancelled) {
-    leader.progressed.wait(kSpin, [&] { return is_cancelled || leader.reached >= point; });
+  push(queue, [this, &leader = queues_.at(other), point](const std::atomic<bool>&) {
+    leader.progressed.wait(kSpin, [&] { return is_stopped_ || leader.reached >= point; });
   });
+  queues_.at(queue).open_follows = true;
 }
 
 detail::Point HostQueues::reached(detail::QueueIndex queue) {
@@ -69,26 +95,28 @@ void HostQueues::start(Queue& queue) {
 
 void HostQueues::work(Queue& queue) {
   while (true) {
-    queue.has_work.wait(kSpin, [&] { return is_stopped_ || queue.waiting_count > 0; });
+    queue.has_work.wait(kSpin, [&] { return is_stopped_ || (queue.waiting_count > 0 && !queue.has_kept); });
     if (is_stopped_) return;
     --queue.waiting_count;
     std::unique_lock lock(queue.mutex);
     std::vector<Task> tasks = std::move(queue.waiting.front());
     queue.waiting.pop_front();
     lock.unlock();
-    run_point(queue, tasks);
+    run_point(queue, tasks, is_cancelled_);
   }
 }
 
-void HostQueues::run_point(Queue& queue, std::vector<Task>& tasks) {
+void HostQueues::run_point(Queue& queue, std::vector<Task>& tasks, const std::atomic<bool>& is_cancelled) {
   try {
     for (const Task& task : tasks) {
-      if (!is_stopped_) task(is_stopped_);
+      if (!is_stopped_) task(is_cancelled_ ? is_cancelled_ : is_cancelled);
     }
   } catch (const std::exception& error) {
     stop(Error(ErrorCode::device_lost, std::string("the device is lost: ") + error.what()));
   }
   tasks.clear();
+  // No kernel may run on what one that was cut short has left.
+  if (is_cancelled) is_cancelled_ = true;
   if (!is_stopped_) ++queue.reached;
   queue.progressed.notify();
 }
@@ -99,6 +127,7 @@ void HostQueues::stop(std::optional<Error> cause) {
     if (!loss_) loss_ = std::move(cause);
   }
   is_stopped_ = true;
+  is_cancelled_ = true;
   for (Queue& queue : queues_) {
     queue.has_work.notify();
     queue.progressed.notify();

@@ -40,6 +40,9 @@ class HostQueues {
 
   void push(detail::QueueIndex queue, Task task, Cost cost = kUnbounded);
   void signal(detail::QueueIndex queue);
+  /// As in `ThreadBorrower`.
+  bool signal_or_keep(detail::QueueIndex queue);
+  void run_kept_point(detail::QueueIndex queue, const std::atomic<bool>& is_closed);
   void follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point);
   detail::Point reached(detail::QueueIndex queue);
   bool wait(detail::QueueIndex queue, detail::Point point, std::chrono::nanoseconds timeout);
@@ -48,9 +51,10 @@ class HostQueues {
 
  private:
   struct Queue {
-    /// Only the caller's side touches these four.
+    /// Only the caller's side touches these five.
     std::vector<Task> open;
     Cost open_cost{0};
+    bool open_follows = false;
     detail::Point signalled = 0;
     std::thread worker;
 
@@ -60,18 +64,24 @@ class HostQueues {
     std::atomic<std::size_t> waiting_count = 0;
     Wakeup has_work;
 
+    /// The tasks of a point that a waiting thread runs, which the worker's points come after.
+    std::vector<Task> kept;
+    std::atomic<bool> has_kept = false;
+
     std::atomic<detail::Point> reached = 0;
     Wakeup progressed;
   };
 
   void start(Queue& queue);
   void work(Queue& queue);
-  void run_point(Queue& queue, std::vector<Task>& tasks);
+  void run_point(Queue& queue, std::vector<Task>& tasks, const std::atomic<bool>& is_cancelled);
   void stop(std::optional<Error> cause);
   void throw_if_lost();
 
   ThreadStarter starter_;
   std::array<Queue, detail::kQueueCount> queues_;
+  /// Kernels are to end. Unless `is_stopped_` too, points are still reached.
+  std::atomic<bool> is_cancelled_ = false;
   std::atomic<bool> is_stopped_ = false;
   std::mutex loss_mutex_;
   std::optional<Error> loss_;

@@ -52,6 +52,37 @@ TEST(HostQueues, ABriefTaskNeitherOvertakesNorWaitsForALongOne) {
   EXPECT_EQ(order, (std::vector{1, 2, 3}));
 }
 
+TEST(HostQueues, LaterPointsWaitForOneThatWasKeptForAWaitingThread) {
+  HostQueues queues;
+  std::vector<std::thread::id> runners;
+  const auto note_runner = [&](const Flag&) { runners.push_back(std::this_thread::get_id()); };
+  queues.push(0, note_runner);
+  ASSERT_TRUE(queues.signal_or_keep(0));
+  queues.push(0, note_runner);
+  EXPECT_FALSE(queues.signal_or_keep(0));
+  queues.follow(1, 0, 2);
+  EXPECT_FALSE(queues.signal_or_keep(1));
+  EXPECT_FALSE(queues.wait(0, 1, 1ms));
+  queues.run_kept_point(0, Flag(false));
+  EXPECT_TRUE(queues.wait(1, 1, kForever));
+  EXPECT_EQ(runners.at(0), std::this_thread::get_id());
+  EXPECT_NE(runners.at(1), std::this_thread::get_id());
+}
+
+TEST(HostQueues, AKeptPointThatWasCutShortCancelsAllThatFollowsIt) {
+  HostQueues queues;
+  Flag is_closed = false;
+  bool was_cancelled = false;
+  queues.push(0, [&](const Flag&) { is_closed = true; });
+  ASSERT_TRUE(queues.signal_or_keep(0));
+  queues.follow(1, 0, 1);
+  queues.push(1, [&](const Flag& is_cancelled) { was_cancelled = is_cancelled; });
+  queues.signal(1);
+  queues.run_kept_point(0, is_closed);
+  EXPECT_TRUE(queues.wait(1, 1, kForever));
+  EXPECT_TRUE(was_cancelled);
+}
+
 TEST(HostQueues, TasksOfAnyCostKeepTheirOrderAcrossQueues) {
   HostQueues queues;
   std::mt19937 random(1);
@@ -62,7 +93,11 @@ TEST(HostQueues, TasksOfAnyCostKeepTheirOrderAcrossQueues) {
     const detail::QueueIndex queue = random() % detail::kQueueCount;
     if (queue != last) queues.follow(queue, last, points[last]);
     queues.push(queue, [&next, turn](const Flag&) { EXPECT_EQ(next++, turn); }, random() % 4 == 0 ? 100us : 1us);
-    queues.signal(queue);
+    if (random() % 2 == 0) {
+      queues.signal(queue);
+    } else if (queues.signal_or_keep(queue)) {
+      queues.run_kept_point(queue, Flag(false));
+    }
     ++points[last = queue];
     EXPECT_TRUE(random() % 8 != 0 || queues.wait(queue, points[queue], kForever));
   }
