@@ -10,7 +10,7 @@ constexpr std::chrono::microseconds kSpin{50};
 
 }  // namespace
 
-ThreadPool::ThreadPool(u32 threads) : threads_(threads), helpers_(threads) {
+ThreadPool::ThreadPool(u32 threads) : threads_(threads), helpers_(threads), whereabouts_(threads) {
   for (Job& job : jobs_) job.parts = std::make_unique<Part[]>(threads);
 }
 
@@ -39,6 +39,7 @@ void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, 
     begin += count / seats + (seat < count % seats ? 1 : 0);
     job.parts[seat].end = begin;
   }
+  whereabouts_.settle(0, seats);
   job.open_seats = seats;
   for (u32 seat = 1; seat < seats; ++seat) helpers_[seat].wakeup.notify();
   take_chunks(job, 0, seats);
@@ -68,7 +69,10 @@ void ThreadPool::serve(u32 seat) {
 // A job is rewritten only after it was seen closed and then without visitors. So a helper that counts itself in, and
 // then finds the job open, has a job that stays as it is.
 void ThreadPool::visit(Job& job, u32 seat) {
-  if (seat >= job.open_seats) return;
+  const u32 offered = job.open_seats;
+  if (seat >= offered) return;
+  // Before it counts itself in, so that nobody waits for the move.
+  whereabouts_.settle(seat, offered);
   ++job.visitors;
   if (const u32 seats = job.open_seats; seat < seats) take_chunks(job, seat, seats);
   if (--job.visitors == 0) job.deserted.notify();

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "backends/cpu/threads/whereabouts.hpp"
 #include "backends/host/thread_starter.hpp"
 #include "backends/host/wakeup.hpp"
 #include "runtime/backend.hpp"
@@ -74,7 +75,7 @@ class ThreadPool {
   void start_helpers();
   void serve(u32 seat);
   [[nodiscard]] bool has_work_for(u32 seat) const;
-  static void visit(Job& job, u32 seat);
+  void visit(Job& job, u32 seat);
   static void take_chunks(Job& job, u32 seat, u32 seats);
 
   const u32 threads_;
@@ -82,6 +83,7 @@ class ThreadPool {
   std::array<Job, detail::kQueueCount> jobs_;
   /// By seat. The first is the caller's, and has no thread.
   std::vector<Helper> helpers_;
+  Whereabouts whereabouts_;
   std::once_flag started_;
   std::atomic<bool> is_stopped_ = false;
 };
