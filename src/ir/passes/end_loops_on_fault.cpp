@@ -131,8 +131,8 @@ void emit_exit_for_turn(Builder& builder, const FaultNotes& notes, Uniformity vo
       });
 }
 
-/// Where a stretch that starts at `from` ends: at the loop's own end, if that is near or the step is unusual.
-ValueId end_of_stretch(Builder& builder, ValueId from, ValueId end, ValueId step) {
+/// Whether a whole stretch lies between `from` and the loop's end, and the step is a usual one.
+ValueId has_room_for_stretch(Builder& builder, ValueId from, ValueId end, ValueId step) {
   const ScalarType type = builder.type_of(from);
   const ScalarType bits = unsigned_of_size(size_bytes(type));
   const ValueId zero = builder.constant(type, 0);
@@ -146,8 +146,7 @@ ValueId end_of_stretch(Builder& builder, ValueId from, ValueId end, ValueId step
   const ValueId is_far =
       builder.compare(Op::less, stride, builder.binary(Op::shift_right, left, builder.constant(bits, kStretchBits)));
   const ValueId moves = builder.compare(Op::not_equal, step, zero);
-  const ValueId stretch = builder.binary(Op::shift_left, step, builder.constant(type, kStretchBits));
-  return builder.select(builder.binary(Op::bit_and, is_far, moves), builder.binary(Op::add, from, stretch), end);
+  return builder.binary(Op::bit_and, is_far, moves);
 }
 
 /// An exit in the body would keep a compiler from overlapping the loads of several turns.
@@ -157,13 +156,16 @@ void emit_in_stretches(Builder& builder, const FaultNotes& notes, Uniformity vot
   builder.store_variable(next, loop.operands[0]);
   builder.loop([&] {
     const ValueId from = builder.load_variable(next);
-    const ValueId to = end_of_stretch(builder, from, end, loop.operands[2]);
+    const ValueId stretch = builder.binary(Op::shift_left, loop.operands[2], builder.constant(loop.type, kStretchBits));
+    const ValueId further = builder.binary(Op::add, from, stretch);
+    const ValueId to = builder.select(has_room_for_stretch(builder, from, end, loop.operands[2]), further, end);
     loop.operands[0] = from;
     loop.operands[1] = to;
     builder.append(std::move(loop));
     break_if(builder, builder.compare(Op::equal, to, end));
     break_if(builder, any_has_faulted(builder, notes, voters));
-    builder.store_variable(next, to);
+    // It equals `to` here, but shows that neighbours' counters stay neighbours.
+    builder.store_variable(next, further);
   });
 }
 

@@ -183,7 +183,10 @@ void hoist_bounds_checks(Kernel& kernel, const FaultNotes& notes) {
       passed[check] = yes;
     }
     if (passed.empty()) return builder.append(std::move(loop));
-    builder.if_(all_pass, [&] { emit_copy(builder, loop, passed); }, [&] { builder.append(std::move(loop)); });
+    Instruction choice{.op = Op::if_, .immediate = kIsShortcut, .operands = {all_pass}};
+    choice.blocks.push_back(builder.nested([&] { emit_copy(builder, loop, passed); }));
+    choice.blocks.emplace_back().push_back(std::move(loop));
+    builder.statement(std::move(choice));
   });
 }
 
