@@ -4,6 +4,7 @@
 
 #include "base/process.hpp"
 #include "runtime/forwarder.hpp"
+#include "runtime/thread_borrower.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -14,6 +15,9 @@ constexpr u32 kCommandsPerSignal = 256;
 constexpr std::chrono::milliseconds kWaitSlice{20};
 
 }  // namespace
+
+Scheduler::Scheduler(Backend& backend)
+    : backend_(backend), forwarder_(backend.forwarder()), borrower_(dynamic_cast<ThreadBorrower*>(&backend)) {}
 
 void Scheduler::require_usable(std::string_view call) const {
   refuse_if_forked(call);
@@ -41,12 +45,18 @@ auto Scheduler::or_lose_device(const Call& call) {
   }
 }
 
-void Scheduler::signal(QueueIndex index, Point point) {
+// True if the point was kept for this thread to run.
+bool Scheduler::signal(QueueIndex index, Point point, bool lends_thread) {
   Queue& queue = queues_[index];
-  if (point <= queue.signalled) return;
-  or_lose_device([&] { backend_.signal(index); });
+  if (point <= queue.signalled) return false;
+  const bool is_kept = or_lose_device([&] {
+    if (lends_thread && borrower_ != nullptr) return borrower_->signal_or_keep(index);
+    backend_.signal(index);
+    return false;
+  });
   ++queue.signalled;
   queue.unsignalled_commands = 0;
+  return is_kept;
 }
 
 // False if there was no need.
@@ -147,8 +157,9 @@ void Scheduler::flush(QueueIndex index) {
 bool Scheduler::wait_unless_closed(Moment moment, std::chrono::nanoseconds timeout, bool heeds_close) {
   std::unique_lock lock(mutex_);
   if (moment.point <= queues_[moment.queue].settled) return true;
-  signal(moment.queue, moment.point);
+  const bool is_kept = signal(moment.queue, moment.point, heeds_close && timeout == kForever);
   lock.unlock();
+  if (is_kept) borrower_->run_kept_point(moment.queue, is_closed_);
   for (auto left = std::max(timeout, std::chrono::nanoseconds::zero());;) {
     const auto slice = std::min<std::chrono::nanoseconds>(left, kWaitSlice);
     if (or_lose_device([&] { return backend_.wait(moment.queue, moment.point, slice); })) break;

@@ -15,6 +15,8 @@
 
 namespace reprise::detail {
 
+class ThreadBorrower;
+
 /// A command's outcome, to be looked at once its moment was waited for.
 struct Verdict {
   FailurePtr failure;
@@ -46,7 +48,7 @@ class Scheduler {
   /// With this many commands unfinished on a queue, the next waits for half of them.
   static constexpr std::size_t kMaxInFlight = 16384;
 
-  explicit Scheduler(Backend& backend) : backend_(backend), forwarder_(backend.forwarder()) {}
+  explicit Scheduler(Backend& backend);
 
   /// Throws `device_lost`, `disposed`, or `invalid_state` in a forked child. So do the calls below.
   void require_usable(std::string_view call) const;
@@ -122,7 +124,7 @@ class Scheduler {
   void order_after_conflicts(Pending& entry);
   FailurePtr take_outcome(const Pending& entry, bool had_its_inputs);
   void run(Pending& entry, FunctionRef<void(Backend&, const FaultSlot&)> enqueue);
-  void signal(QueueIndex queue, Point point);
+  bool signal(QueueIndex queue, Point point, bool lends_thread = false);
   bool wait_unless_closed(Moment moment, std::chrono::nanoseconds timeout, bool heeds_close);
   void settle_through(Moment moment);
   void settle_in_order(Moment moment, std::vector<std::shared_ptr<Contents>>& surprised);
@@ -130,6 +132,7 @@ class Scheduler {
 
   Backend& backend_;
   Forwarder* const forwarder_;
+  ThreadBorrower* const borrower_;
   bool is_led_ = false;
   std::atomic<bool> is_closed_{false};
   std::atomic<bool> is_lost_{false};

@@ -96,7 +96,7 @@ void read_range(StreamState& stream, const char* call, const AnyBuffer& buffer, 
     for (; next < range.end && in_flight.size() < device.options.staging_slots; next += chunk_bytes) {
       in_flight.emplace_back(stream, call, source, ByteRange{next, std::min(next + chunk_bytes, range.end)},
                              is_chunked ? std::nullopt : std::optional(buffer.type()));
-      device.scheduler.flush(stream.queue);
+      if (is_chunked) device.scheduler.flush(stream.queue);
     }
     const std::span<const std::byte> bytes = in_flight.front().get();
     if (!bytes.empty()) device.host_copier.copy(to, bytes.data(), bytes.size());
