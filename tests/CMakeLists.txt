@@ -32,7 +32,8 @@ reprise_add_suite(runtime conformance/runtime)
 reprise_add_suite(arithmetic conformance/arithmetic)
 reprise_add_suite(profiling conformance/profiling)
 target_link_libraries(test_profiling PRIVATE nlohmann_json::nlohmann_json)
-reprise_add_suite(library conformance/primitives conformance/graph graph)
+reprise_add_suite(library conformance/primitives)
+reprise_add_suite(graph conformance/graph graph)
 reprise_add_suite(debugging conformance/debugging)
 target_sources(test_debugging PRIVATE conformance/runtime/watched_device.cpp)
 
@@ -55,7 +56,8 @@ set_tests_properties(vulkan_copied_tables PROPERTIES ENVIRONMENT
 
 # The library's own kernels have nothing for checked mode to find.
 add_test(NAME library_checked COMMAND test_library --gtest_brief=1 --gtest_filter=*/reference)
-set_tests_properties(library_checked PROPERTIES ENVIRONMENT REPRISE_CHECKED=1)
+add_test(NAME graph_checked COMMAND test_graph --gtest_brief=1 --gtest_filter=*/reference)
+set_tests_properties(library_checked graph_checked PROPERTIES ENVIRONMENT REPRISE_CHECKED=1)
 
 if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)

@@ -3,7 +3,6 @@
 // The subcommands of `reprise`. Only main.cpp knows the syntax of the command line.
 
 #include <reprise/device.hpp>
-#include <reprise/graph.hpp>
 
 #include <optional>
 #include <string>
@@ -20,16 +19,6 @@ struct DevicesArguments {
   bool json = false;
 };
 void run_devices(const DevicesArguments& arguments);
-
-struct PageRankArguments {
-  std::string file;
-  DeviceArguments device;
-  std::string output;
-  std::optional<u32> top;
-  bool undirected = false;
-  graph::PageRankOptions options;
-};
-void run_pagerank(const PageRankArguments& arguments);
 
 struct BenchArguments {
   std::vector<std::string> names;

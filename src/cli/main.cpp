@@ -4,14 +4,13 @@
 #include <reprise/error.hpp>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <csignal>
 #include <cstdio>
-#include <limits>
 #include <sstream>
 
 #include "cli/bench/benchmark.hpp"
 #include "cli/commands.hpp"
+#include "cli/graph/command.hpp"
 #include "cli/output.hpp"
 #include "cli/text.hpp"
 
@@ -36,21 +35,6 @@ ExitCode complain(ExitCode code, const std::string& message) {
   return code;
 }
 
-// CLI11's own conversions take "010" for eight, and let "nan" through a range.
-template <class Number, class Target>
-void add_number(CLI::App& command, const std::string& name, Target& target, Number least, Number most,
-                const std::string& expected, const std::string& help) {
-  const auto parse = [=, &target](const std::string& text) {
-    Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most)) {
-      throw CLI::ValidationError(name, fmt::format("expected {}, received \"{}\"", expected, text));
-    }
-    target = value;
-  };
-  command.add_option_function<std::string>(name, parse, help)->type_name(std::is_integral_v<Number> ? "N" : "X");
-}
-
 void add_device_option(CLI::App& command, DeviceArguments& device) {
   command.add_option("--device", device.name, "As `reprise devices` names it (default: REPRISE_DEVICE, else the best)")
       ->type_name("D");
@@ -63,25 +47,36 @@ void add_devices(CLI::App& app, DevicesArguments& arguments) {
   command.callback([&] { run_devices(arguments); });
 }
 
-void add_pagerank(CLI::App& graph, PageRankArguments& arguments) {
-  constexpr u32 kMost = std::numeric_limits<u32>::max();
-  CLI::App& command = *graph.add_subcommand("pagerank", "Rank the nodes of a graph");
-  command.add_option("FILE", arguments.file, "An edge list, or - for standard input")->required()->type_name("");
-  add_device_option(command, arguments.device);
-  add_number(command, "--top", arguments.top, 1U, kMost, "a whole number from 1 to 4294967295",
-             "Give only the N highest (default: 10 on a terminal, else all)");
-  command.add_flag("--undirected", arguments.undirected, "Take each edge both ways");
-  add_number(command, "--damping", arguments.options.damping, 0.0, 1.0, "a number from 0 to 1",
-             "The chance of following an edge (default: 0.85)");
-  add_number(command, "--tolerance", arguments.options.tolerance, std::numeric_limits<f64>::min(),
-             std::numeric_limits<f64>::max(), "a number above 0",
-             "Stop when all ranks together change by less (default: 1e-6)");
-  add_number(command, "--iterations", arguments.options.iterations, 0U, kMost, "a whole number from 0 to 4294967295",
-             "Run exactly N iterations, whatever the tolerance");
-  command.add_option("--output", arguments.output, "Write CSV to this file")
-      ->type_name("FILE")
-      ->check([](const std::string& path) { return path.empty() ? "expected a file name, received \"\"" : ""; });
-  command.callback([&] { run_pagerank(arguments); });
+void add_graph_flag(CLI::App& command, const Flag& flag, Flags& given) {
+  const std::string name = flag.name;
+  if (flag.value_name.empty()) {
+    command.add_flag_callback(name, [name, &given] { given.add(name, {}); }, flag.help);
+    return;
+  }
+  const auto keep = [name, &given](const std::vector<std::string>& values) {
+    given.add(name, values);
+    return true;
+  };
+  command.add_option(name, CLI::callback_t(keep), flag.help)
+      ->type_name(flag.value_name)
+      ->multi_option_policy(flag.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+}
+
+void add_graph(CLI::App& app, GraphArguments& arguments) {
+  CLI::App& graph = *app.add_subcommand("graph", "Analyse a graph file")->require_subcommand(1);
+  for (const GraphSubcommand& subcommand : graph_subcommands()) {
+    CLI::App& command = *graph.add_subcommand(subcommand.name, subcommand.summary);
+    if (subcommand.takes_algorithms) {
+      command.add_option("ALGORITHMS", arguments.algorithms, "As in pagerank,degree")->required()->type_name("");
+    }
+    command.add_option("FILE", arguments.file, "A graph, or - for standard input")->required()->type_name("");
+    for (const Flag& flag : subcommand.flags) add_graph_flag(command, flag, arguments.flags);
+    add_device_option(command, arguments.device);
+    command.callback([&arguments, subcommand] {
+      if (!subcommand.takes_algorithms) arguments.algorithms = subcommand.name;
+      run_graph(arguments);
+    });
+  }
 }
 
 void add_bench(CLI::App& app, BenchArguments& arguments) {
@@ -102,10 +97,10 @@ ExitCode run(int count, char** words) {
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
   app.require_subcommand(1);
   DevicesArguments devices;
-  PageRankArguments pagerank;
+  GraphArguments graph;
   BenchArguments bench;
   add_devices(app, devices);
-  add_pagerank(*app.add_subcommand("graph", "Analyse a graph file")->require_subcommand(1), pagerank);
+  add_graph(app, graph);
   add_bench(app, bench);
   try {
     app.parse(count, words);

@@ -16,6 +16,7 @@ class Output {
   ~Output();
 
   [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] bool replaces_a_file() const noexcept { return !target_.empty(); }
   void write(std::string_view text);
   void flush();
   void finish();

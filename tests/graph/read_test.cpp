@@ -129,21 +129,5 @@ TEST(EdgeList, AWeightIsNotTakenForAMissingId) {
   }
 }
 
-TEST(Graph, MadeFromEdgesItNamesNodesByNumber) {
-  const Graph graph = Graph::from_edges(12, {{0, 11}}, Direction::undirected);
-  EXPECT_FALSE(graph.is_directed());
-  EXPECT_EQ(graph.id(11), "11");
-  EXPECT_EQ(graph.find("11"), 11U);
-  for (const char* absent : {"12", "011", "1x", ""}) EXPECT_EQ(graph.find(absent), std::nullopt) << absent;
-}
-
-TEST(Graph, NumbersPastTheEndAreRefused) {
-  const Graph graph = Graph::from_edges(2, {{0, 1}});
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"edge 1", "less than 2"},
-                         [] { Graph::from_edges(2, {{0, 1}, {2, 0}}); }));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"`node`"}, [&] { (void)graph.id(2); }));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"`index`"}, [&] { (void)graph.edge(1); }));
-}
-
 }  // namespace
 }  // namespace reprise::graph

@@ -8,8 +8,8 @@
 #include "cli/bench/benchmark.hpp"
 #include "cli/bench/kronecker.hpp"
 #include "graph/algorithms/pagerank.hpp"
-#include "graph/incoming_arcs.hpp"
 #include "graph/parallel.hpp"
+#include "graph/sums/incoming_arcs.hpp"
 
 namespace reprise::cli {
 namespace {

@@ -7,13 +7,14 @@
 
 #include <fmt/core.h>
 #include <reprise/kernel.hpp>
-#include <reprise/record.hpp>
+#include <reprise/primitives.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/errors.hpp"
-#include "graph/incoming_sums.hpp"
 #include "graph/kernel_for.hpp"
 #include "primitives/group_reduce.hpp"
 
@@ -50,18 +51,41 @@ void start(Val<Constants> constants, Span<const u32> out_degrees, Span<f32> rank
   shares[node] = share_of(constants.get(&Constants::equal_rank), out_degrees[node]);
 }
 
-void update(Val<Constants> constants, Span<const Totals> totals, Span<const f32> incoming, Span<const u32> out_degrees,
-            Span<f32> ranks, Span<f32> shares, Span<ChangeSums> group_sums) {
-  const Val<f32> spread = totals[0].get(&Totals::spread);
+// `added(node)` is what the node gets other than along arcs.
+template <class Added>
+void update_ranks(const Val<Constants>& constants, const Span<const f32>& incoming, const Span<const u32>& out_degrees,
+                  const Span<f32>& ranks, const Span<f32>& shares, const Span<ChangeSums>& group_sums, Added added) {
   Var<ChangeSums> sums;
   for_(global_id(), ranks.size(), group_count() * kGroupSize, [&](Val<u32> node) {
     const Val<u32> out_degree = out_degrees[node];
-    const Val<f32> change = constants.get(&Constants::damping) * incoming.load_or(node, 0.0F) + spread;
+    const Val<f32> change = constants.get(&Constants::damping) * incoming.load_or(node, 0.0F) + added(node);
     ranks[node] += change;
     shares[node] = share_of(change, out_degree);
     sums += vec(abs(change), select(out_degree == 0, change, 0.0F));
   });
   add_over_group(sums, [&](const Val<ChangeSums>& total) { group_sums[group_id()] = total; });
+}
+
+void update(Val<Constants> constants, Span<const Totals> totals, Span<const f32> incoming, Span<const u32> out_degrees,
+            Span<f32> ranks, Span<f32> shares, Span<ChangeSums> group_sums) {
+  const Val<f32> spread = totals[0].get(&Totals::spread);
+  update_ranks(constants, incoming, out_degrees, ranks, shares, group_sums, [&](const Val<u32>&) { return spread; });
+}
+
+void start_personal(Span<const f32> first_ranks, Span<const u32> out_degrees, Span<f32> ranks, Span<f32> shares) {
+  const Val<u32> node = global_id();
+  ranks[node] = first_ranks[node];
+  shares[node] = share_of(first_ranks[node], out_degrees[node]);
+}
+
+void update_personal(Val<Constants> constants, Span<const Totals> totals, Span<const f32> incoming,
+                     Span<const u32> out_degrees, Span<const f32> dangling, Span<const f32> first_changes,
+                     Span<f32> ranks, Span<f32> shares, Span<ChangeSums> group_sums) {
+  const Val<f32> spread = totals[0].get(&Totals::spread);
+  const Val<bool> is_first = totals[0].get(&Totals::iterations) == 0;
+  update_ranks(constants, incoming, out_degrees, ranks, shares, group_sums, [&](const Val<u32>& node) {
+    return spread * dangling[node] + select(is_first, [&] { return first_changes[node].load(); }, 0.0F);
+  });
 }
 
 // Nodes without arcs all have one rank, so they are updated here, as one.
@@ -85,12 +109,35 @@ void conclude(Val<Constants> constants, Span<const ChangeSums> group_sums, Span<
   });
 }
 
+void gather(Span<const u32> row_of_node, Span<const f32> ranks, Span<const Totals> totals, Span<f32> by_node) {
+  const Val<f32> isolated_rank = totals[0].get(&Totals::isolated_rank);
+  by_node[global_id()] = max(ranks.load_or(row_of_node[global_id()].load(), isolated_rank), 0.0F);
+}
+
+void divide(Span<f32> values, Span<const f32> sum) { values[global_id()] /= sum[0]; }
+
 // Under the least normal f32 a device may flush the tolerance to zero, which no change is less than.
 f32 to_f32_tolerance(f64 tolerance) {
   return static_cast<f32>(std::clamp<f64>(tolerance, std::numeric_limits<f32>::min(), std::numeric_limits<f32>::max()));
 }
 
-void check(const PageRankOptions& options) {
+void check_distribution(std::string_view name, const std::vector<f64>& values, u32 node_count) {
+  if (values.empty()) return;
+  if (values.size() != node_count) {
+    throw detail::bad_argument("pagerank", fmt::format("the length of `{}`", name), fmt::format("0 or {}", node_count),
+                               std::to_string(values.size()));
+  }
+  const auto bad = std::ranges::find_if_not(values, [](f64 value) { return value >= 0 && std::isfinite(value); });
+  if (bad != values.end()) {
+    throw detail::bad_argument("pagerank", fmt::format("`{}[{}]`", name, bad - values.begin()),
+                               "finite and not negative", fmt::format("{}", *bad));
+  }
+  if (std::ranges::max(values) == 0) {
+    throw detail::bad_argument("pagerank", fmt::format("`{}`", name), "above 0 for some node", "only zeros");
+  }
+}
+
+void check(const PageRankOptions& options, u32 node_count) {
   if (const bool is_valid = options.damping >= 0 && options.damping <= 1; !is_valid) {
     throw detail::bad_argument("pagerank", "`damping`", "from 0 to 1", fmt::format("{}", options.damping));
   }
@@ -98,76 +145,155 @@ void check(const PageRankOptions& options) {
     throw detail::bad_argument("pagerank", "`tolerance`", "above 0", fmt::format("{}", options.tolerance));
   }
   if (options.max_iterations == 0) throw detail::bad_argument("pagerank", "`max_iterations`", "at least 1", "0");
+  check_distribution("personalization", options.personalization, node_count);
+  check_distribution("dangling", options.dangling, node_count);
+  check_distribution("start", options.start, node_count);
+}
+
+// By row, and summing to 1. No values stand for equal ones.
+std::vector<f64> distribution(const std::vector<f64>& by_node, const std::vector<u32>& row_of_node) {
+  std::vector<f64> by_row(row_of_node.size(), 1);
+  // Scaled first, so that the sum cannot overflow.
+  const f64 greatest = by_node.empty() ? 1 : std::ranges::max(by_node);
+  for (std::size_t node = 0; node < by_node.size(); ++node) by_row[row_of_node[node]] = by_node[node] / greatest;
+  const f64 sum = std::accumulate(by_row.begin(), by_row.end(), 0.0);
+  for (f64& value : by_row) value /= sum;
+  return by_row;
+}
+
+// The first iteration takes the whole rank for the change. It also adds the jump and removes the starting rank.
+struct Beginning {
+  // The rows that have ranks of their own.
+  u32 row_count = 0;
+  Constants constants;
+  Totals totals;
+  // Only if the run is personalised.
+  Buffer<const f32> first_ranks = {};
+  Buffer<const f32> first_changes = {};
+  Buffer<const f32> dangling = {};
+};
+
+Beginning begin_equal(const IncomingSums& sums, const PageRankOptions& options) {
+  const auto node_count = static_cast<u32>(sums.divisors().size());
+  const f64 equal_rank = 1.0 / node_count;
+  const f64 dangling_rank = static_cast<f64>(std::ranges::count(sums.divisors(), 0U)) * equal_rank;
+  return {.row_count = sums.rows().linked_count,
+          .constants = {.damping = static_cast<f32>(options.damping),
+                        .tolerance = to_f32_tolerance(options.tolerance),
+                        .equal_rank = static_cast<f32>(equal_rank),
+                        .isolated_count = static_cast<f32>(node_count - sums.rows().linked_count)},
+          .totals = {.spread = static_cast<f32>(options.damping * (dangling_rank - 1) * equal_rank),
+                     .isolated_rank = static_cast<f32>(equal_rank)}};
+}
+
+// Nodes without arcs differ here, and `dangling` shares out the spread, so `conclude` is to do neither.
+Beginning begin_personal(const Stream& stream, const IncomingSums& sums, const PageRankOptions& options) {
+  const std::vector<u32>& row_of_node = sums.rows().row_of_node;
+  const std::vector<f64> first_ranks = distribution(options.start, row_of_node);
+  const std::vector<f64> jumps = distribution(options.personalization, row_of_node);
+  std::vector<f64> first_changes(jumps.size());
+  f64 dangling_rank = 0;
+  for (std::size_t row = 0; row < jumps.size(); ++row) {
+    first_changes[row] = (1 - options.damping) * jumps[row] - static_cast<f32>(first_ranks[row]);
+    if (sums.divisors()[row] == 0) dangling_rank += first_ranks[row];
+  }
+  const auto upload = [&](const std::vector<f64>& values) {
+    return stream.upload(std::vector<f32>(values.begin(), values.end()));
+  };
+  return {.row_count = static_cast<u32>(jumps.size()),
+          .constants = {.damping = static_cast<f32>(options.damping),
+                        .tolerance = to_f32_tolerance(options.tolerance),
+                        .equal_rank = 1},
+          .totals = {.spread = static_cast<f32>(options.damping * dangling_rank)},
+          .first_ranks = upload(first_ranks),
+          .first_changes = upload(first_changes),
+          .dangling = upload(options.dangling.empty() ? jumps : distribution(options.dangling, row_of_node))};
+}
+
+ArcWeights weights_for(const Run& run, const PageRankOptions& options) {
+  if (!options.weighted) return ArcWeights::none;
+  run.check_weights();
+  return ArcWeights::shares;
 }
 
 }  // namespace
 
-PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds)
-    : stream_(stream) {
-  const IncomingArcs arcs(graph);
-  const IncomingSums sum_incoming(stream, arcs);
-  const std::vector<u32> degrees = arcs.out_degrees();
-  const u32 linked = std::max(end_of_those_above(0, degrees), end_of_those_above(0, arcs.row_lengths()));
-  const Buffer<const u32> out_degrees = stream.upload(std::span(degrees).first(linked));
-  row_of_node_ = arcs.row_of_node();
-  ranks_ = stream.alloc<f32>(linked);
-  totals_ = stream.alloc<Totals>(1);
+PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds,
+                               const RunOptions& run)
+    : run_("pagerank", stream, graph, run), sum_incoming_(run_, weights_for(run_, options)) {
+  const bool is_personal = !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
+  const Beginning first =
+      is_personal ? begin_personal(stream, sum_incoming_, options) : begin_equal(sum_incoming_, options);
+  const u32 group_total = std::min(first.row_count / kGroupSize + 1, kMostGroups);
+  const Buffer<const u32> out_degrees = sum_incoming_.resident_divisors().slice(0, first.row_count);
+  const Buffer<f32> ranks = ranks_ = stream.alloc<f32>(first.row_count);
+  const Buffer<Totals> totals = totals_ = stream.alloc<Totals>(1);
+  const Buffer<f32> shares = stream.alloc<f32>(first.row_count);
+  const Buffer<u32> is_unsettled = stream.alloc<u32>(1);
 
-  const f64 equal_rank = 1.0 / graph.node_count();
-  const Constants constants{.damping = static_cast<f32>(options.damping),
-                            .tolerance = to_f32_tolerance(options.tolerance),
-                            .equal_rank = static_cast<f32>(equal_rank),
-                            .isolated_count = static_cast<f32>(graph.node_count() - linked)};
-  // The first iteration takes the whole rank for the change. It also adds the jump and removes the starting rank.
-  const f64 dangling_rank = static_cast<f64>(std::ranges::count(degrees, 0U)) * equal_rank;
-  const Totals first_totals{.spread = static_cast<f32>(options.damping * (dangling_rank - 1) * equal_rank),
-                            .isolated_rank = constants.equal_rank};
-  const u32 group_total = std::min(linked / kGroupSize + 1, kMostGroups);
-
-  loop_ = record(stream.device(), [&](Stream& s) {
-    const Buffer<f32> shares = s.alloc<f32>(linked);
-    const Buffer<ChangeSums> group_sums = s.alloc<ChangeSums>(group_total);
-    const Buffer<u32> is_unsettled = s.alloc<u32>(1);
-    s.fill(totals_, first_totals);
+  const auto begin = [=](const Stream& s) {
+    s.fill(totals, first.totals);
     s.fill(is_unsettled, 1U);
-    s.launch(kernel_for<start>("pagerank_start", bounds), threads(linked), constants, out_degrees, ranks_, shares);
-    const auto iterate = [&] {
-      const Buffer<const f32> incoming = sum_incoming(s, shares, bounds);
-      s.launch(kernel_for<update>("pagerank_update", bounds), groups(group_total), constants, totals_, incoming,
-               out_degrees, ranks_, shares, group_sums);
-      s.launch(kernel_for<conclude>("pagerank_conclude", bounds), groups(1), constants, group_sums, totals_,
-               is_unsettled);
-    };
-    if (options.iterations) {
-      s.repeat(*options.iterations, iterate);
+    if (is_personal) {
+      s.launch(kernel_for<start_personal>("pagerank_start_personal"), threads(first.row_count), first.first_ranks,
+               out_degrees, ranks, shares);
     } else {
-      s.repeat_while(is_unsettled, options.max_iterations, iterate, AtCap::stop);
+      s.launch(kernel_for<start>("pagerank_start", bounds), threads(first.row_count), first.constants, out_degrees,
+               ranks, shares);
     }
-  });
+  };
+  const auto iterate = [=, sum_incoming = sum_incoming_](const Stream& s) {
+    const Buffer<const f32> incoming = sum_incoming(s, shares, bounds);
+    const Buffer<ChangeSums> group_sums = s.alloc<ChangeSums>(group_total);
+    if (is_personal) {
+      s.launch(kernel_for<update_personal>("pagerank_update_personal"), groups(group_total), first.constants, totals,
+               incoming, out_degrees, first.dangling, first.first_changes, ranks, shares, group_sums);
+    } else {
+      s.launch(kernel_for<update>("pagerank_update", bounds), groups(group_total), first.constants, totals, incoming,
+               out_degrees, ranks, shares, group_sums);
+    }
+    s.launch(kernel_for<conclude>("pagerank_conclude", bounds), groups(1), first.constants, group_sums, totals,
+             is_unsettled);
+  };
+  loop_.emplace(run_,
+                LoopOptions{.max_turns = options.iterations.value_or(options.max_iterations),
+                            .flag = options.iterations ? Buffer<u32>() : is_unsettled,
+                            .is_streamed = sum_incoming_.is_streamed()},
+                begin, iterate);
 }
 
 Totals PageRankSolver::solve() const {
-  stream_.replay(*loop_);
-  return stream_.read_value(totals_);
+  loop_->run();
+  return run_.stream().read_value(totals_);
 }
 
 std::vector<f32> PageRankSolver::ranks() const {
-  const std::vector<f32> by_row = stream_.read(ranks_);
-  const f32 isolated_rank = stream_.read_value(totals_).isolated_rank;
+  const std::vector<f32> by_row = run_.stream().read(ranks_);
+  const f32 isolated_rank = run_.stream().read_value(totals_).isolated_rank;
+  const std::vector<u32>& row_of_node = sum_incoming_.rows().row_of_node;
   std::vector<f32> by_node;
-  by_node.reserve(row_of_node_.size());
+  by_node.reserve(row_of_node.size());
   f64 sum = 0;
   // Rounding can take a rank whose limit is zero just below it, and moves the total a little.
-  for (const u32 row : row_of_node_)
+  for (const u32 row : row_of_node)
     sum += by_node.emplace_back(std::max(row < by_row.size() ? by_row[row] : isolated_rank, 0.0F));
   for (f32& rank : by_node) rank = static_cast<f32>(rank / sum);
   return by_node;
 }
 
-PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOptions& options) {
-  check(options);
-  if (graph.node_count() == 0) return {};
-  const PageRankSolver solver(stream, graph, options);
+Buffer<f32> PageRankSolver::ranks_on_device() const {
+  const Stream& stream = run_.stream();
+  const Buffer<f32> by_node = stream.alloc<f32>(run_.graph().node_count());
+  stream.launch(kernel_for<gather>("pagerank_gather"), threads(by_node.size()), sum_incoming_.row_of_node(), ranks_,
+                totals_, by_node);
+  stream.launch(kernel_for<divide>("pagerank_divide"), threads(by_node.size()), by_node, reduce(stream, by_node));
+  return by_node;
+}
+
+PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOptions& options, const RunOptions& run) {
+  check(options, graph.node_count());
+  if (graph.node_count() == 0) return {Run("pagerank", stream, graph, run).deliver(std::vector<f32>())};
+  const PageRankSolver solver(stream, graph, options, Bounds::on, run);
   const Totals totals = solver.solve();
   if (!options.iterations && totals.change >= to_f32_tolerance(options.tolerance)) {
     throw Error(
@@ -176,7 +302,8 @@ PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOption
                     "raise the tolerance or lower the damping",
                     options.tolerance, totals.iterations, totals.change));
   }
-  return {.ranks = solver.ranks(), .iterations = totals.iterations};
+  return {.ranks = run.leave_on_device ? Values(solver.ranks_on_device()) : Values(solver.ranks()),
+          .iterations = totals.iterations};
 }
 
 }  // namespace reprise::graph

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <reprise/graph.hpp>
-#include <reprise/stream.hpp>
+#include <reprise/graph/pagerank.hpp>
 
 #include <optional>
-#include <vector>
+
+#include "graph/run/device_loop.hpp"
+#include "graph/sums/incoming_sums.hpp"
 
 namespace reprise::graph {
 
@@ -13,7 +14,7 @@ class PageRankSolver {
  public:
   /// What the device keeps between iterations, beside each node's own rank and share.
   struct Totals {
-    /// What the next iteration adds to every node's rank.
+    /// What the next iteration adds to every node's rank, or if the run is personalised to all of them together.
     f32 spread;
     /// The rank of each node without arcs.
     f32 isolated_rank;
@@ -23,19 +24,21 @@ class PageRankSolver {
   };
 
   /// Arranges the arcs, uploads them and records the loop. The graph has a node, and the options are valid.
-  PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds = Bounds::on);
+  PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds = Bounds::on,
+                 const RunOptions& run = {});
 
-  /// Replays the loop, from equal ranks, and waits for it.
+  /// Runs the loop from its start, and waits for it.
   Totals solve() const;
-  /// After `solve`: one for each node.
+  /// After `solve`, these two give one rank for each node.
   [[nodiscard]] std::vector<f32> ranks() const;
+  [[nodiscard]] Buffer<f32> ranks_on_device() const;
 
  private:
-  Stream stream_;
-  std::vector<u32> row_of_node_;
+  Run run_;
+  IncomingSums sum_incoming_;
   Buffer<f32> ranks_;
   Buffer<Totals> totals_;
-  std::optional<Recording<>> loop_;
+  std::optional<DeviceLoop> loop_;
 };
 
 }  // namespace reprise::graph

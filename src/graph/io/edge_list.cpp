@@ -75,7 +75,7 @@ class EdgeListParser {
  public:
   explicit EdgeListParser(LineReader& lines) : lines_(lines) {}
 
-  detail::GraphState parse() && {
+  EdgeSet parse() && {
     while (const std::optional<Text> line = lines_.next()) {
       line_ = *line;
       const Columns columns = split(line_);
@@ -202,6 +202,6 @@ class EdgeListParser {
 
 }  // namespace
 
-detail::GraphState read_edge_list(LineReader& lines) { return EdgeListParser(lines).parse(); }
+EdgeSet read_edge_list(LineReader& lines) { return EdgeListParser(lines).parse(); }
 
 }  // namespace reprise::graph

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "graph/graph_state.hpp"
 #include "graph/io/line_reader.hpp"
+#include "graph/snapshot/edge_set.hpp"
 
 namespace reprise::graph {
 
 /// The directed graph of a whitespace edge list. Throws `bad_file`.
-detail::GraphState read_edge_list(LineReader& lines);
+EdgeSet read_edge_list(LineReader& lines);
 
 }  // namespace reprise::graph

@@ -13,7 +13,6 @@
 
 #include "base/errors.hpp"
 #include "base/process.hpp"
-#include "base/utf8.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -59,19 +58,6 @@ std::string naming_event(std::string_view what, TraceFile::Track track, std::str
 }
 
 }  // namespace
-
-std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  for (const char letter : as_utf8(text)) {
-    if (letter == '"' || letter == '\\') json += '\\';
-    if (static_cast<u8>(letter) < ' ') {
-      json += fmt::format("\\u{:04x}", static_cast<u32>(letter));
-    } else {
-      json += letter;
-    }
-  }
-  return json + '"';
-}
 
 std::shared_ptr<TraceFile> TraceFile::create(std::string path) {
   for (std::size_t at = path.find("%p"); at != std::string::npos; at = path.find("%p", at)) {

@@ -10,10 +10,9 @@
 #include <string>
 #include <string_view>
 
-namespace reprise::detail {
+#include "base/json_string.hpp"
 
-/// `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
+namespace reprise::detail {
 
 /// Events are written in batches, each with the document's end behind it, so the file is valid JSON however the
 /// process ends. Any thread may add them.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
-#include <random>
+#include <map>
+#include <numeric>
 #include <sstream>
 
-#include "support/device_test.hpp"
+#include "conformance/graph/sample_graphs.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace reprise::graph {
@@ -17,30 +17,44 @@ using test::fails_with;
 
 REPRISE_CONFORMANCE_SUITE(PageRankOf);
 
+std::vector<f64> scaled(std::vector<f64> values, u32 count) {
+  if (values.empty()) values.assign(count, 1);
+  const f64 sum = std::accumulate(values.begin(), values.end(), 0.0);
+  for (f64& value : values) value /= sum;
+  return values;
+}
+
 // The definition, in f64.
-std::vector<f64> plain_pagerank(const Graph& graph, u32 iterations, f64 damping = 0.85) {
-  std::vector<std::vector<u32>> targets(graph.node_count());
+std::vector<f64> plain_pagerank(const Graph& graph, u32 iterations, const PageRankOptions& options = {}) {
+  const u32 count = graph.node_count();
+  std::vector<std::map<u32, f64>> arcs(count);
+  const auto add = [&](u32 from, u32 to, f64 weight) {
+    arcs[from][to] = options.weighted ? arcs[from][to] + weight : 1;
+  };
   for (u64 index = 0; index < graph.edge_count(); ++index) {
     const auto [source, target] = graph.edge(index);
-    targets[source].push_back(target);
-    if (!graph.is_directed()) targets[target].push_back(source);
+    add(source, target, graph.weight(index));
+    if (!graph.is_directed() && source != target) add(target, source, graph.weight(index));
   }
-  for (std::vector<u32>& list : targets) {
-    std::sort(list.data(), list.data() + list.size());
-    list.erase(std::unique(list.begin(), list.end()), list.end());
-  }
-  const f64 count = graph.node_count();
-  std::vector<f64> ranks(targets.size(), 1 / count);
+  const std::vector<f64> jumps = scaled(options.personalization, count);
+  const std::vector<f64> dangling = options.dangling.empty() ? jumps : scaled(options.dangling, count);
+  std::vector<f64> ranks = scaled(options.start, count);
   for (u32 iteration = 0; iteration < iterations; ++iteration) {
-    std::vector<f64> next(targets.size());
-    f64 spread = 1 - damping;
-    for (u32 node = 0; node < targets.size(); ++node) {
-      if (targets[node].empty()) spread += damping * ranks[node];
-      for (const u32 target : targets[node])
-        next[target] += damping * ranks[node] / static_cast<f64>(targets[node].size());
+    std::vector<f64> next(count);
+    f64 dangling_rank = 0;
+    for (u32 node = 0; node < count; ++node) {
+      f64 out_weight = 0;
+      for (const auto& [target, weight] : arcs[node]) out_weight += weight;
+      if (out_weight == 0) {
+        dangling_rank += ranks[node];
+        continue;
+      }
+      for (const auto& [target, weight] : arcs[node]) next[target] += ranks[node] * weight / out_weight;
     }
-    for (f64& rank : next) rank += spread / count;
-    ranks = std::move(next);
+    for (u32 node = 0; node < count; ++node) {
+      ranks[node] =
+          options.damping * (next[node] + dangling_rank * dangling[node]) + (1 - options.damping) * jumps[node];
+    }
   }
   return ranks;
 }
@@ -52,26 +66,10 @@ void expect_near(const std::vector<f32>& ranks, const std::vector<f64>& expected
   }
 }
 
-void expect_the_definition(const Stream& stream, const Graph& graph, const PageRankOptions& options = {}) {
-  const PageRank result = pagerank(stream, graph, options);
-  expect_near(result.ranks, plain_pagerank(graph, result.iterations, options.damping));
-}
-
-Graph star(u32 leaves, Direction direction) {
-  std::vector<Edge> edges;
-  for (u32 leaf = 1; leaf <= leaves; ++leaf) edges.push_back({leaf, 0});
-  return Graph::from_edges(leaves + 1, std::move(edges), direction);
-}
-
-// Degrees from zero to thousands, with self-loops and parallel edges.
-Graph skewed_graph(u32 nodes, u32 edge_count, Direction direction) {
-  std::mt19937 random(edge_count);
-  const auto node = [&](f64 skew) {
-    return static_cast<u32>(std::pow(static_cast<f64>(random()) / 0x1p32, skew) * nodes);
-  };
-  std::vector<Edge> edges(edge_count);
-  for (Edge& edge : edges) edge = {nodes - 1 - node(1.5), node(6)};
-  return Graph::from_edges(nodes + 50, std::move(edges), direction);
+void expect_the_definition(const Stream& stream, const Graph& graph, const PageRankOptions& options = {},
+                           const RunOptions& run = {}) {
+  const PageRank result = pagerank(stream, graph, options, run);
+  expect_near(result.ranks, plain_pagerank(graph, result.iterations, options));
 }
 
 TEST_P(PageRankOf, RandomGraphsIsTheDefinition) {
@@ -174,19 +172,103 @@ TEST_P(PageRankOf, AGraphNamesABadOption) {
   EXPECT_TRUE(is_refused("`max_iterations`", {.max_iterations = 0}));
 }
 
-class PublishedPageRank : public test::DeviceTest {
- protected:
-  void SetUp() override {
-    const char* folder = std::getenv("REPRISE_TEST_DATA");
-    if (folder == nullptr || !std::ifstream(std::string(folder) + "/graphs/expected.json")) {
-      constexpr const char* kReason = "REPRISE_TEST_DATA does not name a folder with graphs/expected.json";
-      if (std::getenv("CI") != nullptr) FAIL() << kReason;
-      GTEST_SKIP() << kReason;
-    }
-    graphs_ = std::string(folder) + "/graphs/";
-    DeviceTest::SetUp();
+TEST_P(PageRankOf, WeightedGraphsIsTheDefinition) {
+  for (const Direction direction : kDirections) {
+    expect_the_definition(stream(), skewed_graph(30, 60, direction, true), {.weighted = true});
+    expect_the_definition(stream(), skewed_graph(30, 200, direction), {.weighted = true});
+    expect_the_definition(stream(), skewed_graph(900, 9000, direction, true), {.iterations = 3, .weighted = true});
   }
+  expect_the_definition(stream(), star(40'000, Direction::undirected), {.iterations = 2, .weighted = true});
+}
 
+TEST_P(PageRankOf, AGraphWithAWeightThatIsNoChanceNamesItsEdge) {
+  for (const f32 weight : {-1.0F, INFINITY}) {
+    const Graph graph = Graph::from_edges(3, {{0, 1}, {2, 1}}, Direction::directed, {1, weight});
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"from 2 to 1"},
+                           [&] { pagerank(stream(), graph, {.weighted = true}); }));
+    expect_the_definition(stream(), graph);
+  }
+}
+
+TEST_P(PageRankOf, APersonalisedGraphIsTheDefinition) {
+  const Graph graph = skewed_graph(30, 60, Direction::directed, true);
+  const auto every = [&](u32 step) {
+    std::vector<f64> values(graph.node_count());
+    for (u32 node = 0; node < values.size(); node += step) values[node] = 1 + node % 4;
+    return values;
+  };
+  for (const PageRankOptions& options : {PageRankOptions{.personalization = every(7)},
+                                         {.weighted = true, .personalization = every(29), .dangling = every(3)},
+                                         {.iterations = 2, .start = every(5)}}) {
+    const PageRank result = pagerank(stream(), graph, options);
+    const std::vector<f64> expected = plain_pagerank(graph, result.iterations, options);
+    for (u32 node = 0; node < expected.size(); ++node) {
+      EXPECT_NEAR(result.ranks[node], expected[node], 1e-5 * expected[node] + 2e-8) << node;
+    }
+  }
+}
+
+TEST_P(PageRankOf, AGraphRefusesWhatIsNoDistribution) {
+  for (const std::vector<f64>& values : {std::vector<f64>{1, 1}, {0, 0, 0}, {1, -1, 1}, {1, NAN, 1}}) {
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"`personalization"},
+                           [&] { pagerank(stream(), star(2, Direction::directed), {.personalization = values}); }));
+  }
+}
+
+TEST_P(PageRankOf, AGraphPastTheLargestBufferRunsInResidentWindows) {
+  for (const bool weighted : {false, true}) {
+    const Graph graph = skewed_graph(900, 12'000, Direction::undirected, true);
+    expect_the_definition(stream(), graph, {.iterations = 3, .weighted = weighted},
+                          {.limits = {.max_buffer_bytes = 20'000}});
+    EXPECT_GT(stats_of(graph).buffers, 8U);
+    EXPECT_EQ(stats_of(graph).uploaded_bytes, stats_of(graph).bytes);
+  }
+}
+
+TEST_P(PageRankOf, AGraphPastTheBudgetIsStreamed) {
+  constexpr u64 kBudget = 40'000;
+  for (const bool weighted : {false, true}) {
+    const Graph graph = skewed_graph(900, 12'000, Direction::undirected, true);
+    expect_the_definition(stream(), graph, {.tolerance = 0.01, .weighted = weighted},
+                          {.limits = {.budget_bytes = kBudget}});
+    EXPECT_LE(stats_of(graph).bytes, kBudget);
+    EXPECT_GT(stats_of(graph).uploaded_bytes, 3 * kBudget);
+  }
+}
+
+TEST_P(PageRankOf, AGraphCanStayOnTheDevice) {
+  const Graph graph = skewed_graph(30, 60, Direction::directed);
+  const PageRank result = pagerank(stream(), graph, {}, {.leave_on_device = true});
+  expect_near(stream().read(result.ranks.buffer()), plain_pagerank(graph, result.iterations));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_state, {"left on the device"}, [&] { (void)result.ranks[0]; }));
+}
+
+TEST_P(PageRankOf, AWatchedRunReportsAndHasTheSameBits) {
+  const Graph graph = skewed_graph(30, 60, Direction::directed);
+  for (const PageRankOptions& options : {PageRankOptions{}, {.iterations = 11}}) {
+    std::vector<u64> steps;
+    const PageRank watched =
+        pagerank(stream(), graph, options, {.progress = [&](const Progress& now) { steps.push_back(now.done); }});
+    EXPECT_EQ(watched.ranks, pagerank(stream(), graph, options).ranks);
+    ASSERT_GT(steps.size(), 1U);
+    EXPECT_TRUE(std::ranges::is_sorted(steps));
+    EXPECT_EQ(steps.back(), watched.iterations);
+  }
+}
+
+TEST_P(PageRankOf, AnEndlessRunEndsOnAStopOrARelease) {
+  const Graph graph = star(5, Direction::undirected);
+  const PageRankOptions endless{.iterations = ~u32{0}};
+  std::stop_source source;
+  const RunOptions stopped{.progress = [&](const Progress&) { source.request_stop(); }, .stop = source.get_token()};
+  EXPECT_TRUE(fails_with(ErrorCode::cancelled, {"pagerank"}, [&] { pagerank(stream(), graph, endless, stopped); }));
+  const RunOptions released{.progress = [&](const Progress&) { release(graph); }};
+  EXPECT_TRUE(fails_with(ErrorCode::disposed, {"released"}, [&] { pagerank(stream(), graph, endless, released); }));
+  expect_the_definition(stream(), graph);
+}
+
+class PublishedPageRank : public PublishedGraphs {
+ protected:
   // `values` has an id and a rank on each line.
   void expect_ranks(const Graph& graph, const PageRankOptions& options, std::istream&& values, u32 count) const {
     const std::vector<f32> ranks = pagerank(stream(), graph, options).ranks;
@@ -211,8 +293,6 @@ class PublishedPageRank : public test::DeviceTest {
     std::erase_if(pairs, [](char letter) { return letter == '"' || letter == ','; });
     return std::istringstream(pairs);
   }
-
-  std::string graphs_;
 };
 
 INSTANTIATE_TEST_SUITE_P(, PublishedPageRank, testing::ValuesIn(test::device_names()), test::name_of_instance);

@@ -1,4 +1,4 @@
-#include "graph/tiling.hpp"
+#include "graph/sums/tiling.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -40,9 +40,9 @@ Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Row row, u64 prefer
 }
 
 // Adjacent lanes get adjacent entries, which in a sorted row are often in one cache line.
-void fill_tile(const Tile& tile, u32 row_count, Row row, u32* entries) {
+void fill_tile(const Tile& tile, u32 row_count, Row row, u32 padding, u32* entries) {
   u32* const begin = entries + std::size_t{tile.first_step} * kEntriesPerStep;
-  std::fill(begin, entries + std::size_t{tile.end_step} * kEntriesPerStep, kNoEntry);
+  std::fill(begin, entries + std::size_t{tile.end_step} * kEntriesPerStep, padding);
   const std::size_t lane_mask = (std::size_t{1} << tile.lane_bits) - 1;
   for (u32 index = tile.first_row; index < end_row_of(tile, row_count); ++index) {
     const std::size_t first_lane = std::size_t{index - tile.first_row} << tile.lane_bits;
@@ -57,7 +57,7 @@ void fill_tile(const Tile& tile, u32 row_count, Row row, u32* entries) {
 
 }  // namespace
 
-Tiling tile_rows(u32 row_count, Row row) {
+Tiling tile_rows(u32 row_count, Row row, u32 padding) {
   const u64 preferred_steps = preferred_steps_for(row_count, row);
   Tiling tiling;
   for (u32 first_row = 0, first_step = 0; first_row < row_count;) {
@@ -72,7 +72,9 @@ Tiling tile_rows(u32 row_count, Row row) {
   }
   tiling.entries = make_large_array(tiling.entry_count);
   for_each_block(tiling.tiles.size(), kTilesPerBlock, [&](u64 begin, u64 end) {
-    for (u64 index = begin; index < end; ++index) fill_tile(tiling.tiles[index], row_count, row, tiling.entries.get());
+    for (u64 index = begin; index < end; ++index) {
+      fill_tile(tiling.tiles[index], row_count, row, padding, tiling.entries.get());
+    }
   });
   return tiling;
 }

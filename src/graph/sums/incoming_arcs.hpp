@@ -1,6 +1,6 @@
 #pragma once
 
-#include <reprise/graph.hpp>
+#include <reprise/graph/snapshot.hpp>
 
 #include <span>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "graph/node_ids.hpp"
+#include "graph/snapshot/node_ids.hpp"
 
 #include <reprise/error.hpp>
 

@@ -34,6 +34,6 @@ struct Tiling {
 };
 
 /// There is little padding if adjacent rows have like lengths. Throws `too_large` past 2^32 - 1 entries.
-Tiling tile_rows(u32 row_count, detail::FunctionRef<std::span<const u32>(u32)> row);
+Tiling tile_rows(u32 row_count, detail::FunctionRef<std::span<const u32>(u32)> row, u32 padding = kNoEntry);
 
 }  // namespace reprise::graph

@@ -1,0 +1,20 @@
+#include "cli/graph/algorithm.hpp"
+
+#include "cli/graph/rows/rows.hpp"
+
+namespace reprise::cli {
+
+u32 JobInput::node(std::string_view flag, const std::string& id) const {
+  if (const std::optional<u32> found = graph.find(id)) return *found;
+  refuse_flag(flag, "the id of a node" + (graph.node_count() == 0 ? "" : ", such as \"" + graph.id(0) + '"'), id);
+}
+
+std::vector<Algorithm> algorithms() {
+  return {
+      info_row(),
+      degree_row(),
+      pagerank_row(),
+  };
+}
+
+}  // namespace reprise::cli

@@ -1,0 +1,151 @@
+#include "cli/graph/command.hpp"
+
+#include <fmt/format.h>
+#include <reprise/error.hpp>
+
+#include <algorithm>
+#include <sstream>
+
+#include "cli/graph/algorithm.hpp"
+#include "cli/graph/interruption.hpp"
+#include "cli/graph/progress_line.hpp"
+#include "cli/graph/read_flags.hpp"
+#include "cli/graph/report.hpp"
+
+namespace reprise::cli {
+namespace {
+
+bool is_joinable(const Algorithm& algorithm) {
+  return algorithm.subject == Subject::nodes || algorithm.subject == Subject::edges;
+}
+
+// Each name once, with the help of the first algorithm that has it.
+std::vector<Flag> flags_of(const std::vector<Algorithm>& chosen) {
+  std::vector<Flag> flags;
+  const auto add = [&](const Flag& flag) {
+    if (std::ranges::count(flags, flag.name, &Flag::name) == 0) flags.push_back(flag);
+  };
+  for (const Algorithm& algorithm : chosen) {
+    std::ranges::for_each(algorithm.flags, add);
+    if (algorithm.weights == WeightUse::on_request) add({"--weighted", "", "Use the edges' weights"});
+    if (algorithm.weights == WeightUse::by_default) add({"--unweighted", "", "Ignore the edges' weights"});
+  }
+  for (const Algorithm& algorithm : chosen) {
+    if (algorithm.subject != Subject::graph) {
+      add({"--top", "N", "Give only the first N rows (default: 10 on a terminal, else all)"});
+    }
+    if (algorithm.needs_device) {
+      add({"--memory-budget", "SIZE", "The most of the device's memory that the graph may take, as in 512M or 8G"});
+    }
+  }
+  add({"--output", "FILE", "Write to this file, which is replaced whole or not at all"});
+  add({"--json", "", "Write JSON"});
+  std::ranges::for_each(read_flags(), add);
+  return flags;
+}
+
+std::vector<Algorithm> choose(const std::string& list) {
+  const std::vector<Algorithm> all = algorithms();
+  std::vector<Algorithm> chosen;
+  std::istringstream names(list + ",");
+  for (std::string name; std::getline(names, name, ',');) {
+    const auto found = std::ranges::find(all, name, &Algorithm::name);
+    if (found == all.end()) {
+      std::vector<std::string> known;
+      for (const Algorithm& each : all) {
+        if (is_joinable(each)) known.push_back(each.name);
+      }
+      refuse_flag("run", fmt::format("names between commas, from {}", fmt::join(known, ", ")), name);
+    }
+    if (std::ranges::count(chosen, name, &Algorithm::name) > 0) refuse_flag("run", "each algorithm once", list);
+    if (!chosen.empty() && (found->subject != chosen.front().subject || !is_joinable(*found))) {
+      refuse_flag("run", "algorithms that all give a value for each node, or all for each edge", list);
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+void check_flags_apply(const std::vector<Algorithm>& chosen, const GraphArguments& arguments) {
+  const std::vector<Flag> known = flags_of(chosen);
+  for (const std::string& name : arguments.flags.names()) {
+    if (std::ranges::count(known, name, &Flag::name) > 0) continue;
+    refuse_flag("run", "only flags of " + arguments.algorithms, name);
+  }
+}
+
+// Naming the column of weights asks for them.
+bool asks_for_weights(const Flags& flags) {
+  static_cast<void>(flags.either("--weight-column", "--unweighted"));
+  return flags.either("--weighted", "--unweighted").value_or(flags.has("--weight-column"));
+}
+
+bool uses_weights(const Algorithm& algorithm, const Flags& flags) {
+  if (algorithm.weights == WeightUse::by_default) return asks_for_weights(flags) || !flags.has("--unweighted");
+  return algorithm.weights == WeightUse::on_request && asks_for_weights(flags);
+}
+
+}  // namespace
+
+std::vector<GraphSubcommand> graph_subcommands() {
+  std::vector<GraphSubcommand> subcommands;
+  std::vector<Algorithm> joinable;
+  for (const Algorithm& algorithm : algorithms()) {
+    subcommands.push_back({algorithm.name, algorithm.summary, flags_of({algorithm})});
+    if (is_joinable(algorithm)) joinable.push_back(algorithm);
+  }
+  subcommands.push_back({"run", "Read once, run several algorithms, and write one table", flags_of(joinable), true});
+  return subcommands;
+}
+
+void run_graph(const GraphArguments& arguments) {
+  // Reading may take long, so what can be refused at once goes first.
+  const Flags& flags = arguments.flags;
+  const std::vector<Algorithm> chosen = choose(arguments.algorithms);
+  check_flags_apply(chosen, arguments);
+  std::vector<Job> jobs;
+  jobs.reserve(chosen.size());
+  for (const Algorithm& algorithm : chosen) jobs.push_back(algorithm.prepare(flags));
+  const ReportStyle style{.is_json = flags.has("--json"), .top = flags.whole("--top", 1)};
+  graph::ReadOptions read_options = read_options_from(flags);
+  read_options.with_weights =
+      std::ranges::any_of(chosen, [&](const Algorithm& each) { return uses_weights(each, flags); });
+  read_options.with_columns = std::ranges::any_of(chosen, &Algorithm::needs_columns);
+
+  Interruption interruption;
+  ProgressLine progress;
+  const graph::RunOptions run{.progress = [&](const graph::Progress& now) { progress.show(now); },
+                              .stop = interruption.token(),
+                              .limits = {.budget_bytes = flags.bytes("--memory-budget").value_or(0)}};
+  std::unique_lock<std::mutex> writing;
+  Output output(flags.text("--output").value_or(""));
+  std::optional<Device> device;
+  if (std::ranges::any_of(chosen, &Algorithm::needs_device)) {
+    device = Device::open(arguments.device.name, arguments.device.options);
+  }
+
+  read_options.progress = run.progress;
+  read_options.stop = run.stop;
+  Report report{.graph = graph::read(arguments.file, read_options), .subject = chosen.front().subject};
+  if (asks_for_weights(flags) && read_options.with_weights && !report.graph.is_weighted() &&
+      report.graph.edge_count() > 0) {
+    throw Error(ErrorCode::bad_file, arguments.file +
+                                         ": expected weights, found none; if a column has them, name it "
+                                         "with --weight-column");
+  }
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    const bool is_weighted = report.graph.is_weighted() && uses_weights(chosen[index], flags);
+    report.parts.push_back({chosen[index].name, jobs[index]({device, report.graph, run, is_weighted})});
+  }
+  if (device) {
+    report.device_name = device->info().name;
+    report.device_description = device->info().description;
+  }
+
+  progress.clear();
+  if (output.replaces_a_file()) writing = interruption.postpone();
+  write_report(output, report, style, run.stop);
+  output.finish();
+}
+
+}  // namespace reprise::cli

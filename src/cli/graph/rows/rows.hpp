@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/graph/algorithm.hpp"
+
+namespace reprise::cli {
+
+Algorithm info_row();
+Algorithm degree_row();
+Algorithm pagerank_row();
+
+}  // namespace reprise::cli

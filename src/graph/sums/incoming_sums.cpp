@@ -1,0 +1,165 @@
+#include "graph/sums/incoming_sums.hpp"
+
+#include <reprise/kernel.hpp>
+
+#include <algorithm>
+
+#include "graph/kernel_for.hpp"
+
+namespace reprise::graph {
+namespace {
+
+static_assert(kTileLanes == GroupSize().x && kLeastWindowLength % kEntriesPerStep == 0);
+
+// Leaves the total of each run of `lanes` invocations in the first of them. Both it and the subgroup size are powers
+// of two, and either may be the greater.
+void add_across_lanes(Var<f32>& sum, const Val<u32>& lanes) {
+  Var<u32> distance(1);
+  while_([&] { return distance < min(lanes, subgroup_size()); },
+         [&] {
+           sum += subgroup_shuffle(sum, subgroup_lane() ^ distance);
+           distance *= 2;
+         });
+  const Shared<f32> partial(kTileLanes);
+  if_(lanes > subgroup_size(), [&] {
+    partial[local_id()] = sum;
+    barrier();
+    if_((local_id() & (lanes - 1)) == 0, [&] {
+      for_(subgroup_size(), lanes, subgroup_size(), [&](Val<u32> lane) { sum += partial[local_id() + lane]; });
+    });
+  });
+}
+
+// Calls `store(row)` in the one invocation whose `sum` is then the total of that row.
+template <class Store>
+void finish_rows(const Val<Tile>& tile, Var<f32>& sum, const Span<f32>& sums, Store store) {
+  const Val<u32> lane_bits = tile.get(&Tile::lane_bits);
+  const Val<u32> lanes = constant(1U) << lane_bits;
+  add_across_lanes(sum, lanes);
+  const Val<u32> row = tile.get(&Tile::first_row) + (local_id() >> lane_bits);
+  if_(((local_id() & (lanes - 1)) == 0) & (row < sums.size()), [&] { store(row); });
+}
+
+void sum_tile(Span<const Tile> tiles, Span<const u32> entries, Span<const f32> values, Span<f32> sums) {
+  const Val<Tile> tile = tiles.load_wide(group_id());
+  Var<f32> sum(0);
+  for_(tile.get(&Tile::first_step), tile.get(&Tile::end_step), [&](Val<u32> step) {
+    const auto sources = entries.load_wide<kEntriesPerLoad>(step * kEntriesPerStep + local_id() * kEntriesPerLoad);
+    // Padding is out of range, so the comparison that bounds would cost anyway also skips it.
+    const auto value = [&](u32 at) { return values.load_or(sources[constant(at)], 0.0F); };
+    sum += (value(0) + value(1)) + (value(2) + value(3));
+  });
+  finish_rows(tile, sum, sums, [&](const Val<u32>& row) { sums[row] = sum; });
+}
+
+// Adds the part of a tile that lies in a window of the entries, which begins at `first_step`.
+template <bool IsWeighted>
+void add_window(Span<const Tile> tiles, Val<u32> first_step, Span<const u32> entries, Span<const f32> weights,
+                Span<const f32> values, Span<f32> sums) {
+  const Val<Tile> tile = tiles.load_wide(group_id());
+  const Val<u32> begin = max(tile.get(&Tile::first_step), first_step) - first_step;
+  const Val<u32> end = min(tile.get(&Tile::end_step) - first_step, entries.size() / kEntriesPerStep);
+  Var<f32> sum(0);
+  for_(begin, end, [&](Val<u32> step) {
+    const Val<u32> first = step * kEntriesPerStep + local_id() * kEntriesPerLoad;
+    const auto sources = entries.load_wide<kEntriesPerLoad>(first);
+    const auto value = [&](u32 at) { return values.load_or(sources[constant(at)], 0.0F); };
+    if constexpr (IsWeighted) {
+      sum += dot(weights.load_wide<kEntriesPerLoad>(first), vec(value(0), value(1), value(2), value(3)));
+    } else {
+      sum += (value(0) + value(1)) + (value(2) + value(3));
+    }
+  });
+  finish_rows(tile, sum, sums, [&](const Val<u32>& row) { sums[row] += sum; });
+}
+
+void sum_tiles(const Stream& stream, const Buffer<const Tile>& tiles, const Buffer<const u32>& entries,
+               const Buffer<const f32>& values, const Buffer<f32>& sums, Bounds bounds) {
+  if (tiles.size() == 0) return;
+  stream.launch(kernel_for<sum_tile>("sum_tile", bounds), groups(tiles.size()), tiles, entries, values,
+                overwrite(sums));
+}
+
+}  // namespace
+
+IncomingSums::IncomingSums(const Run& run, ArcWeights weights) : run_(run) {
+  const Graph& graph = run.graph();
+  // The entries are as large as the graph, so the host keeps them only if they are streamed.
+  std::optional<TiledRows> made;
+  const auto tiled = [&]() -> TiledRows& { return made ? *made : made.emplace(tile_incoming_rows(graph)); };
+  rows_ = run.keep("tiled rows", [&] { return std::move(tiled().layout); });
+  const bool is_shared_out = weights == ArcWeights::shares;
+  std::shared_ptr<const std::vector<f64>> out_weights;
+  if (is_shared_out) {
+    out_weights = run.keep("out-weights of tiled rows", [&] { return sum_out_weights(graph, *rows_); });
+    divisors_ = run.keep("tiled rows with out-weight", [&] {
+      std::vector<u32> has_weight(out_weights->size());
+      std::ranges::transform(*out_weights, has_weight.begin(), [](f64 weight) { return u32{weight > 0}; });
+      return has_weight;
+    });
+  } else {
+    divisors_ = {rows_, &rows_->out_degrees};
+  }
+
+  std::vector<ArrayRequest> requests{
+      {.name = "tiles", .make = [&] { return HostArray::view(std::span(rows_->tiles)); }},
+      {.name = "tiled arcs", .make = [&] { return tiled().entries; }, .allows_windows = true, .is_hot = true},
+      {.name = "tiles of hubs", .make = [&] { return tiled().hub_tiles; }},
+      {.name = "pieces of hubs", .make = [&] { return tiled().hub_entries; }},
+      {.name = is_shared_out ? "rows with out-weight" : "distinct out-degrees",
+       .make = [&] { return HostArray::view(std::span(*divisors_)); }}};
+  if (weights != ArcWeights::none) {
+    requests.push_back({.name = is_shared_out ? "tiled shares of weight" : "tiled weights",
+                        .make = [&] { return tile_weights(graph, *rows_, out_weights.get()); },
+                        .allows_windows = true,
+                        .is_hot = true});
+  }
+  const std::vector<PlacedArray> placed = run.place(requests);
+  tiles_ = placed[0].whole<Tile>();
+  entries_ = placed[1];
+  hub_tiles_ = placed[2].whole<Tile>();
+  hub_entries_ = placed[3].whole();
+  resident_divisors_ = placed[4].whole();
+  if (weights != ArcWeights::none) weights_ = placed[5];
+}
+
+Buffer<const u32> IncomingSums::row_of_node() const {
+  return run_
+      .place(
+          {{.name = "tiled row of each node", .make = [&] { return HostArray::view(std::span(rows_->row_of_node)); }}})
+      .front()
+      .whole();
+}
+
+void IncomingSums::sum_windows(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums) const {
+  stream.fill(sums, 0.0F);
+  const std::vector<Tile>& tiles = rows_->tiles;
+  const u64 window_length = std::min(entries_.window_length, weights_.window_length);
+  for (u64 first = 0; first < entries_.count; first += window_length) {
+    if (is_streamed()) run_.check();
+    const u64 length = std::min(window_length, entries_.count - first);
+    const auto first_step = static_cast<u32>(first / kEntriesPerStep);
+    const auto begin = std::ranges::upper_bound(tiles, first_step, {}, &Tile::end_step);
+    const auto end = std::ranges::lower_bound(tiles, (first + length) / kEntriesPerStep, {}, &Tile::first_step);
+    const auto& kernel =
+        weights_ ? kernel_for<add_window<true>>("add_weighted_window") : kernel_for<add_window<false>>("add_window");
+    stream.launch(kernel, groups(end - begin), tiles_.slice(begin - tiles.begin(), end - begin), first_step,
+                  entries_.window(stream, first, length),
+                  weights_ ? weights_.window<f32>(stream, first, length) : values, values, sums);
+  }
+}
+
+Buffer<const f32> IncomingSums::operator()(const Stream& stream, const Buffer<const f32>& values, Bounds bounds) const {
+  const RowLayout& rows = *rows_;
+  const Buffer<f32> sums = stream.alloc<f32>(u64{rows.piece_count} + rows.row_count);
+  if (entries_.is_whole() && !weights_) {
+    sum_tiles(stream, tiles_, entries_.whole(), values, sums, bounds);
+  } else {
+    sum_windows(stream, values, sums);
+  }
+  sum_tiles(stream, hub_tiles_, hub_entries_, sums.slice(0, rows.piece_count),
+            sums.slice(rows.piece_count, rows.hub_count), bounds);
+  return sums.slice(rows.piece_count, rows.row_count);
+}
+
+}  // namespace reprise::graph

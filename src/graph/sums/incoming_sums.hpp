@@ -1,0 +1,50 @@
+#pragma once
+
+#include "graph/run/run.hpp"
+#include "graph/sums/tiled_rows.hpp"
+
+namespace reprise::graph {
+
+/// What a predecessor's value is multiplied by. With weights, parallel edges add up, and in a graph without any each
+/// counts for 1.
+enum class ArcWeights : u8 {
+  none,
+  given,
+  /// The arc's share of all the weight that leaves the predecessor.
+  shares,
+};
+
+/// A graph's incoming arcs on a device, for adding up a value over each node's distinct predecessors. Values are
+/// numbered by row and not by node. The order of adding depends only on the graph, the windows and the subgroup size.
+class IncomingSums {
+ public:
+  IncomingSums(const Run& run, ArcWeights weights);
+
+  /// The sum of `values` over each row. The result ends with the last row that has an arc.
+  [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values,
+                                             Bounds bounds = Bounds::on) const;
+  /// Whether each sum uploads the arcs again, and so cannot be recorded.
+  [[nodiscard]] bool is_streamed() const noexcept { return entries_.is_streamed() || weights_.is_streamed(); }
+
+  [[nodiscard]] const RowLayout& rows() const noexcept { return *rows_; }
+  /// Uploaded when it is first asked for.
+  [[nodiscard]] Buffer<const u32> row_of_node() const;
+  /// For each row, the number of rows that it is in. With `shares`, 1 if any weight leaves it and otherwise 0.
+  [[nodiscard]] const std::vector<u32>& divisors() const noexcept { return *divisors_; }
+  [[nodiscard]] const Buffer<const u32>& resident_divisors() const noexcept { return resident_divisors_; }
+
+ private:
+  void sum_windows(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums) const;
+
+  Run run_;
+  std::shared_ptr<const RowLayout> rows_;
+  std::shared_ptr<const std::vector<u32>> divisors_;
+  Buffer<const u32> resident_divisors_;
+  Buffer<const Tile> tiles_;
+  PlacedArray entries_;
+  PlacedArray weights_;
+  Buffer<const Tile> hub_tiles_;
+  Buffer<const u32> hub_entries_;
+};
+
+}  // namespace reprise::graph

@@ -1,0 +1,42 @@
+#pragma once
+
+// The host's side of `IncomingSums`.
+
+#include <reprise/graph/snapshot.hpp>
+
+#include "graph/snapshot/host_array.hpp"
+#include "graph/sums/tiling.hpp"
+
+namespace reprise::graph {
+
+/// Rows are numbered as in `IncomingArcs`. The first, the hubs, are too long for one group each. They are cut into
+/// pieces, which are tiled ahead of the rows, and whose sums a second pass adds.
+struct RowLayout {
+  std::vector<u32> row_of_node;
+  std::vector<u32> lengths;
+  /// The number of rows that each row is in.
+  std::vector<u32> out_degrees;
+  std::vector<Tile> tiles;
+  u32 hub_count = 0;
+  u32 piece_count = 0;
+  /// Up to the last row with an arc in, and up to the last with any arc.
+  u32 row_count = 0;
+  u32 linked_count = 0;
+};
+
+struct TiledRows {
+  RowLayout layout;
+  HostArray entries;
+  HostArray hub_tiles;
+  HostArray hub_entries;
+};
+
+TiledRows tile_incoming_rows(const Graph& graph);
+
+/// For each row, the weight of all the arcs that leave it.
+std::vector<f64> sum_out_weights(const Graph& graph, const RowLayout& layout);
+
+/// A weight for each of the entries, divided by its source's element of `out_weights` if that is given.
+HostArray tile_weights(const Graph& graph, const RowLayout& layout, const std::vector<f64>* out_weights);
+
+}  // namespace reprise::graph
