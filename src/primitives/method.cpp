@@ -10,6 +10,8 @@ constexpr u32 kLargestGroup = 256;
 // A CPU's threads need a few groups each, to even out their loads.
 constexpr u32 kGroupsPerCore = 4;
 constexpr u32 kFullGroupsOnGpu = 1024;
+// Lavapipe takes seconds to compile the long tiles that suit a GPU.
+constexpr u32 kItemsOnSoftwareDriver = 3;
 
 }  // namespace
 
@@ -28,6 +30,8 @@ Method method_for(const DeviceInfo& device) {
     method.full_groups = device.compute_units <= 1 ? 1 : kGroupsPerCore * device.compute_units;
   } else if (device.groups_make_progress && device.subgroup_size > 1) {
     method.passes = Passes::one;
+  } else if (device.kind == DeviceKind::software) {
+    method.most_items = kItemsOnSoftwareDriver;
   }
   return method;
 }

@@ -22,7 +22,7 @@ struct Method {
   u32 shared_bytes;
   /// Enough groups to keep the device busy.
   u32 full_groups;
-  /// Tests lower this, to reach many tiles with few elements.
+  /// Caps `TileShape::items`. Tests lower it, to reach many tiles with few elements.
   u32 most_items = std::numeric_limits<u32>::max();
 
   /// A group of several subgroups, whatever `passes` is.

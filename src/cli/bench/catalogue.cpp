@@ -8,6 +8,8 @@ namespace reprise::cli {
 
 Figures run_launch(const Device& device);
 Figures run_reduce(const Device& device);
+Figures run_scan(const Device& device);
+Figures run_sort(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_bounds(const Device& device);
@@ -22,6 +24,8 @@ std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{
       {"launch", "150 dependent launches, eager and replayed, and a launch and a read", run_launch},
       {"reduce", "sums of 512 MiB", run_reduce},
+      {"scan", "the running sums of 2^26 integers, and a copy of them", run_scan},
+      {"sort", "2^26 integers, with their indices and alone", run_sort},
       {"transfer", "1 GiB to and from ordinary host memory, and from a write view", run_transfer},
       {"pagerank-14", "a PageRank iteration on a Kronecker graph of 426 thousand arcs",
        [](const Device& device) { return run_pagerank_at(device, 14); }},

@@ -4,6 +4,7 @@
 #include "primitives/sort/scatter.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "primitives/carries.hpp"
 
@@ -12,14 +13,17 @@ namespace {
 
 using lang::apply;
 
-// With this much shared memory and the registers of 20 items, three groups fit a multiprocessor.
+// For sm_90, 16 pairs of 32 bits take 80 registers, so three groups fit a multiprocessor. 20 pairs take 128.
 constexpr u32 kMostStagedBytes = 40 * 1024;
-constexpr u32 kMostItems = 20;
+constexpr u32 kMostItems = 16;
 // A row has whole tiles, so long ones would be mostly empty.
 constexpr u32 kMostItemsInRows = 8;
 constexpr u32 kSerialItems = 64 * 1024;
-// A larger value is long enough to be written by itself.
-constexpr u32 kMostStagedValueBytes = 8;
+
+// Vectors and structs go straight to their places.
+bool is_staged(Payload payload, ElementType moved) {
+  return payload != Payload::none && moved.lanes == 1 && moved.scalar != ScalarType::structure;
+}
 
 /// For each tile and digit, one word: 0, then 1 more than the tile's count, then a flag and the count up to its end.
 class DigitBoard {
@@ -66,15 +70,31 @@ class DigitBoard {
   AnyVal tile_;
 };
 
+// The lanes with this lane's digit. For some bits at a time, each lane finds the lanes whose bits spell its own number,
+// and then asks the lane that its bits spell. That takes half the instructions of comparing each bit with its ballot.
+AnyVal peers_of(const AnyVal& digit, u32 subgroup_size) {
+  // NVRTC tests a bit for a ballot in three instructions if it knows the mask, and otherwise in one.
+  const AnyVal hidden_one = min(AnyVal(group_count()), 1);
+  const u32 bits_at_once = std::countr_zero(subgroup_size);
+  const AnyVal none = AnyVal(0).to(earlier_lanes(subgroup_size).type());
+  const AnyVal all = none | (~u64{0} >> (64 - subgroup_size));
+  AnyVal peers = all;
+  for (u32 first = 0; bits_at_once > 0 && first < kDigitBits; first += bits_at_once) {
+    AnyVal spell_own = all;
+    for (u32 bit = first; bit < std::min(first + bits_at_once, kDigitBits); ++bit) {
+      const AnyVal own_bit = (AnyVal(subgroup_lane()) >> (bit - first)) & 1;
+      const AnyVal ones_if_clear = apply("wrapping_subtract", {own_bit.to(all.type()), 1});
+      spell_own = spell_own & (ballot((digit & (hidden_one << bit)) != 0, subgroup_size) ^ ones_if_clear);
+    }
+    peers = peers & subgroup_shuffle(spell_own, digit >> first);
+  }
+  return peers;
+}
+
 // How many keys of this digit the subgroup has seen before this lane's. The last lane of each digit counts for them
 // all.
 AnyVal rank_in_subgroup(const TileShape& shape, const AnyVal& digit, const Elements& counters, const AnyVal& counter) {
-  AnyVal peers = ~u64{0} >> (64 - shape.subgroup_size);
-  for (u32 bit = 0; bit < kDigitBits; ++bit) {
-    const AnyVal is_set = (digit & (1U << bit)) != 0;
-    const AnyVal lanes = ballot(is_set, shape.subgroup_size);
-    peers = select(is_set, lanes, !lanes) & peers;
-  }
+  const AnyVal peers = peers_of(digit, shape.subgroup_size);
   const AnyVal earlier = apply("popcount", {peers & earlier_lanes(shape.subgroup_size)}).to<u32>();
   const AnyVal last = (shape.subgroup_size <= 32 ? 31 : 63) - apply("count_leading_zeros", {peers}).to<u32>();
   const AnyVar seen(0);
@@ -130,6 +150,7 @@ struct Move {
   KeyOrder order;
   AnyVal shift;
 
+  [[nodiscard]] bool stages_values() const { return is_staged(pass.payload, values.element()); }
   [[nodiscard]] AnyVal digit(const AnyVal& key) const { return digit_of(order.rank_of(key), shift); }
   [[nodiscard]] detail::Input value(const RowTile& tile, const AnyVal& at) const {
     return pass.payload == Payload::values ? values.get(tile.first + at) : (tile.column + at).input();
@@ -150,26 +171,37 @@ void scatter_serially(const Move& move, const RowTile& tile) {
 }
 
 struct Item {
-  /// Its position in the tile, or the last key's if it is past the end.
+  AnyVal exists;
+  /// Its position in the tile.
   AnyVal at;
   AnyVal key;
-  AnyVal digit;
+  /// If it is staged.
+  AnyVal value;
+  /// The digit in the upper half and the rank in the subgroup in the lower, which spares two registers an item.
+  AnyVal ranked;
   AnyVal place;
+
+  [[nodiscard]] AnyVal digit() const { return ranked >> 16; }
 };
 
 // Items past the end take the last digit. They are also the last in the tile, so they end up behind every key.
 std::vector<Item> rank_items(const Move& move, const RowTile& tile, const Elements& counters) {
   const TileShape& shape = move.pass.shape;
   const AnyVal first = AnyVal(subgroup_id()) * (shape.subgroup_size * shape.items) + subgroup_lane();
-  std::vector<Item> items(shape.items);
-  for (u32 turn = 0; turn < shape.items; ++turn) {
-    items[turn].at = min(first + turn * shape.subgroup_size, tile.length - 1);
-    items[turn].key = move.keys.load(tile.first + items[turn].at);
+  // Each item differs from these by a constant, so it needs no register of its own for either.
+  const AnyVal left = max(tile.length, first) - first;
+  const AnyVal first_index = (tile.first + first).to<u64>();
+  std::vector<Item> items;
+  for (u32 ahead = 0; items.size() < shape.items; ahead += shape.subgroup_size) {
+    Item& item = items.emplace_back(Item{left > ahead, first + ahead});
+    item.key = move.keys.load_if(item.exists, first_index + ahead);
+    if (!move.stages_values()) continue;
+    item.value = move.pass.payload == Payload::values ? move.values.load_if(item.exists, first_index + ahead)
+                                                      : tile.column + item.at;
   }
-  for (u32 turn = 0; turn < shape.items; ++turn) {
-    Item& item = items[turn];
-    item.digit = select(first + turn * shape.subgroup_size < tile.length, move.digit(item.key), kDigits - 1);
-    item.place = rank_in_subgroup(shape, item.digit, counters, AnyVal(subgroup_id()) * kDigits + item.digit);
+  for (Item& item : items) {
+    const AnyVal digit = select(item.exists, move.digit(item.key), kDigits - 1);
+    item.ranked = (digit << 16) + rank_in_subgroup(shape, digit, counters, AnyVal(subgroup_id()) * kDigits + digit);
   }
   barrier();
   return items;
@@ -184,19 +216,12 @@ void scatter_by_group(const Move& move, const RowTile& tile, const Elements& cou
   });
 
   const AnySpan staged_keys = AnySpan::shared(move.keys.type(), shape.tile_size());
+  std::optional<AnySpan> staged_values;
+  if (move.stages_values()) staged_values = AnySpan::shared(items.front().value.type(), shape.tile_size());
   for (Item& item : items) {
-    item.place = counters.load(AnyVal(subgroup_id()) * kDigits + item.digit) + item.place;
+    item.place = counters.load(AnyVal(subgroup_id()) * kDigits + item.digit()) + (item.ranked & 0xFFFF);
     staged_keys.store(item.place, item.key);
-  }
-  const ElementType moved = pass.payload == Payload::values ? move.values.element() : element_type_of<u32>();
-  const bool stages_values = pass.payload != Payload::none && moved.size_bytes <= kMostStagedValueBytes;
-  std::optional<Elements> staged_values;
-  if (stages_values) {
-    staged_values = Elements::shared(moved, shape.tile_size());
-    std::vector<detail::Input> values;
-    values.reserve(items.size());
-    for (const Item& item : items) values.push_back(move.value(tile, item.at));
-    for (u32 turn = 0; turn < shape.items; ++turn) staged_values->set(items[turn].place, values[turn]);
+    if (staged_values) staged_values->store(item.place, item.value);
   }
 
   // From a place in the ordered tile to one in the output.
@@ -210,20 +235,21 @@ void scatter_by_group(const Move& move, const RowTile& tile, const Elements& cou
   const auto output_place = [&](const AnyVal& digit, const AnyVal& place) {
     return apply("wrapping_add", {distances.load(digit), place});
   };
-  for (u32 turn = 0; turn < shape.items; ++turn) {
-    const AnyVal at = AnyVal(local_id()) + turn * shape.group_size;
+  const auto store = [&](const AnyVal& at) {
     const AnyVal key = staged_keys.load(at);
     const AnyVal place = output_place(move.digit(key), at);
-    const detail::Input value = stages_values ? staged_values->get(at) : detail::Input{};
-    when(at < tile.length, [&] {
-      move.sorted_keys.store(place, key);
-      if (stages_values) move.sorted_values.set(place, value);
-    });
-  }
-  if (pass.payload == Payload::none || stages_values) return;
+    move.sorted_keys.store(place, key);
+    if (staged_values) move.sorted_values.set(place, staged_values->load(at).input());
+  };
+  const auto store_whole = [&] {
+    for (u32 ahead = 0; ahead < shape.tile_size(); ahead += shape.group_size) store(AnyVal(local_id()) + ahead);
+  };
+  when(tile.length == shape.tile_size(), store_whole,
+       [&] { for_range(local_id(), tile.length, shape.group_size, store); });
+  if (pass.payload == Payload::none || staged_values) return;
   for (const Item& item : items) {
-    when(item.place < tile.length,
-         [&] { move.sorted_values.set(output_place(item.digit, item.place), move.value(tile, item.at)); });
+    when(item.exists,
+         [&] { move.sorted_values.set(output_place(item.digit(), item.place), move.value(tile, item.at)); });
   }
 }
 
@@ -255,8 +281,7 @@ RowTile::RowTile(const TileShape& shape, const AnyVal& tile, const AnyVal& row_l
 
 TileShape sort_shape(const Method& method, const SortJob& job, ElementType moved) {
   const TileShape group = method.group_shape(1);
-  const bool stages_values = job.payload != Payload::none && moved.size_bytes <= kMostStagedValueBytes;
-  const u32 pair_bytes = job.from.keys.type().size_bytes + (stages_values ? moved.size_bytes : 0);
+  const u32 pair_bytes = job.from.keys.type().size_bytes + (is_staged(job.payload, moved) ? moved.size_bytes : 0);
   const u32 other_bytes = (group.subgroups() + 2) * kDigits * static_cast<u32>(sizeof(u32));
   const u32 fit = std::min(kMostStagedBytes, method.shared_bytes - other_bytes) / pair_bytes / group.group_size;
   return method.shape(std::min(fit, job.extent.has_rows ? kMostItemsInRows : kMostItems), kSerialItems);

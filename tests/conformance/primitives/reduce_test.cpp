@@ -116,6 +116,14 @@ TEST_P(Reduce, ARecordedReductionTakesAnySizeAtReplay) {
   }
 }
 
+TEST_P(Reduce, ACountOnTheDeviceLimitsTheValues) {
+  const Buffer<u32> values = stream().upload(std::vector<u32>(9000, 2));
+  for (const u32 count : {0U, 1U, 4097U, 9001U}) {
+    const Buffer<u32> sum = reduce(stream(), values, Combine::add, stream().upload({count}));
+    EXPECT_EQ(stream().read_value(sum), 2 * std::min(count, 9000U));
+  }
+}
+
 TEST_P(Reduce, TheResultMayBeOneOfTheValues) {
   for (const u32 size : {300U, 9000U}) {
     const Buffer<u32> values = stream().upload(std::vector<u32>(size, 1));
