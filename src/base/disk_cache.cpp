@@ -35,9 +35,9 @@ constexpr u64 kPartsBetweenTrims = kPartsInLimit / 4;
 
 struct Header {
   /// "Reprise", and the version of this layout in the last byte.
-  u64 format = 0x01'65'73'69'72'70'65'52;
-  u64 key_low = 0;
-  u64 key_high = 0;
+  u64 format = 0x02'65'73'69'72'70'65'52;
+  /// The whole key follows. A server's clients choose keys, and could make the hashes of two collide.
+  u64 key_bytes = 0;
   u64 size_bytes = 0;
   u64 checksum = 0;
 
@@ -72,11 +72,8 @@ class File {
   int descriptor_;
 };
 
-Header header_for(XXH128_hash_t key, std::span<const std::byte> bytes) {
-  return {.key_low = key.low64,
-          .key_high = key.high64,
-          .size_bytes = bytes.size(),
-          .checksum = XXH3_64bits(bytes.data(), bytes.size())};
+Header header_for(std::string_view key, std::span<const std::byte> bytes) {
+  return {.key_bytes = key.size(), .size_bytes = bytes.size(), .checksum = XXH3_64bits(bytes.data(), bytes.size())};
 }
 
 std::string stem_of(const fs::path& folder, XXH128_hash_t key) {
@@ -160,9 +157,11 @@ std::optional<std::vector<std::byte>> DiskCache::load(std::string_view key) cons
   const File file(open(stem_of(folder_, hash).append(kEntrySuffix).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   const u64 file_bytes = file.size_bytes().value_or(0);
   Header header;
-  if (file_bytes < sizeof header || file_bytes > limit_bytes_ || !file.read(&header, sizeof header)) return {};
-  std::vector<std::byte> bytes(file_bytes - sizeof header);
-  if (!file.read(bytes.data(), bytes.size()) || header != header_for(hash, bytes)) return std::nullopt;
+  const u64 front_bytes = sizeof header + key.size();
+  if (file_bytes < front_bytes || file_bytes > limit_bytes_ || !file.read(&header, sizeof header)) return {};
+  if (std::string stored(key.size(), '\0'); !file.read(stored.data(), stored.size()) || stored != key) return {};
+  std::vector<std::byte> bytes(file_bytes - front_bytes);
+  if (!file.read(bytes.data(), bytes.size()) || header != header_for(key, bytes)) return std::nullopt;
   file.mark_used();
   return bytes;
 }
@@ -170,18 +169,19 @@ std::optional<std::vector<std::byte>> DiskCache::load(std::string_view key) cons
 void DiskCache::store(std::string_view key, std::span<const std::byte> bytes) const {
   // Trimming leaves room for all that may come before the next trim.
   const u64 keep_bytes = limit_bytes_ - limit_bytes_ / 4;
-  const u64 file_bytes = sizeof(Header) + bytes.size();
+  const u64 file_bytes = sizeof(Header) + key.size() + bytes.size();
   if (folder_.empty() || file_bytes > keep_bytes) return;
   std::error_code failed;
   fs::create_directories(folder_, failed);
 
   const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  const Header header = header_for(hash, bytes);
+  const Header header = header_for(key, bytes);
   std::string temporary = stem_of(folder_, hash).append(kTemporaryMark).append("XXXXXX");
   const File file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file.is_open()) return;
   // No fsync: what a power cut leaves half written fails its checksum.
-  if (!file.write(&header, sizeof header) || !file.write(bytes.data(), bytes.size()) ||
+  if (!file.write(&header, sizeof header) || !file.write(key.data(), key.size()) ||
+      !file.write(bytes.data(), bytes.size()) ||
       rename(temporary.c_str(), stem_of(folder_, hash).append(kEntrySuffix).c_str()) != 0) {
     unlink(temporary.c_str());
     return;
