@@ -19,6 +19,8 @@ struct KernelState {
   std::optional<Error> error;
   ir::Hash hash;
   ir::Effects effects;
+  /// It came from a client or a file, so none of its text may reach a compiler.
+  bool is_foreign = false;
 };
 
 /// Verifies and analyses `kernel`, keeping any error for its first use.

@@ -46,7 +46,7 @@ class Formatter {
   Formatter(const MessageFormat& format, std::span<const u64> values)
       : format_(format), values_(values), is_used_(format.arguments.size()) {}
 
-  std::string run() && {
+  std::string run(std::size_t most_bytes) && {
     for (std::string_view rest = format_.text; !rest.empty();) {
       if (rest.starts_with("{{") || rest.starts_with("}}")) {
         text_ += rest.front();
@@ -62,6 +62,7 @@ class Formatter {
         text_ += rest.front();
         rest.remove_prefix(1);
       }
+      if (text_.size() > most_bytes) throw std::length_error("too long");
     }
     if (const auto unused = std::find(is_used_.begin(), is_used_.end(), false); unused != is_used_.end()) {
       throw std::invalid_argument(fmt::format("it has no field for value {}", unused - is_used_.begin()));
@@ -124,7 +125,9 @@ std::string mistake_in(const MessageFormat& format) {
                        value_count(format));
   }
   try {
-    format_message(format, std::array<u64, kMaxMessageValues>{});
+    Formatter(format, std::array<u64, kMaxMessageValues>{}).run(kMaxMessageBytes);
+  } catch (const std::length_error&) {
+    return fmt::format("expected a message of at most {} bytes, received a format for a longer one", kMaxMessageBytes);
   } catch (const std::invalid_argument& mistake) {
     return fmt::format("the format \"{}\" is wrong: {}", format.text, mistake.what());
   }
@@ -138,7 +141,7 @@ ValueId message_bits(Builder& builder, ValueId value) {
 }
 
 std::string format_message(const MessageFormat& format, std::span<const u64> values) {
-  return Formatter(format, values).run();
+  return Formatter(format, values).run(std::string::npos);
 }
 
 }  // namespace reprise::ir

@@ -11,6 +11,8 @@ namespace reprise::ir {
 
 /// The most lanes that one message may have.
 inline constexpr u32 kMaxMessageValues = 64;
+/// The longest that a message may be when all its values are zero. A few bytes of format can ask for thousands.
+inline constexpr u32 kMaxMessageBytes = 1U << 16U;
 
 u32 value_count(const MessageFormat& format);
 

@@ -37,6 +37,7 @@ void verify_declarations(const Kernel& kernel) {
   require(kernel.options.bounds <= Bounds::off && kernel.options.math <= Math::fast, "has an unknown option");
   limit(kernel.parameters.size(), kMaxParameters, "parameters");
   limit(kernel.memories.size(), kMaxMemories, "arrays");
+  limit(kernel.formats.size(), kMaxFormats, "messages");
   limit(kernel.variables.size(), kMaxInstructions, "variables");
   limit(kernel.value_types.size(), kMaxInstructions, "values");
   require(std::ranges::all_of(kernel.variables, is_scalar) && std::ranges::all_of(kernel.value_types, is_scalar),

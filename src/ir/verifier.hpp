@@ -16,6 +16,7 @@ inline constexpr u32 kMaxParameters = 1024;
 inline constexpr u32 kMaxArgumentBytes = 1U << 16U;
 inline constexpr u32 kMaxElementBytes = 1U << 20U;
 inline constexpr u32 kMaxMemories = 1U << 16U;
+inline constexpr u32 kMaxFormats = 1U << 16U;
 inline constexpr u64 kMaxLocalBytes = 256U << 10U;
 
 /// Whether `element_type_of` could give `type`.

@@ -168,7 +168,7 @@ std::string AnyKernel::source(const Device& device) const {
   target.scheduler.require_usable("source");
   if (state_->error) throw Error(*state_->error);
   const std::shared_ptr<detail::DeviceKernel> kernel = target.kernels.find(*this);
-  return target.backend->source(target.forwarder != nullptr ? state_->ir : kernel->lowered().kernel);
+  return target.forwarder != nullptr ? target.backend->source(state_->ir) : kernel->source();
 }
 
 }  // namespace reprise

@@ -1,8 +1,10 @@
 #include "runtime/kernel_cache.hpp"
 
+#include "base/errors.hpp"
 #include "base/handles.hpp"
 #include "base/numbers.hpp"
 #include "ir/fault_text.hpp"
+#include "runtime/profiling/trace_file.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -19,23 +21,60 @@ u64 hash_of_names_and_lines(const ir::Kernel& kernel) {
   return hash;
 }
 
+// Back ends put a kernel's name and files in its code, for profilers. They escape them, but a stranger's text is better
+// never shown to a compiler at all. Faults and prints get their words from the host, and so keep theirs.
+template <class Generate>
+auto without_text(const ir::Kernel& kernel, const Generate& generate) {
+  ir::Kernel blank = kernel;
+  blank.name = "foreign";
+  for (std::string& file : blank.files) file = "foreign";
+  for (ir::MessageFormat& format : blank.formats) format.text.clear();
+  try {
+    return generate(blank);
+  } catch (const Error& error) {
+    std::string message = error.what();
+    const std::string stand_in = command_name(blank);
+    if (const std::size_t at = message.find(stand_in); at != std::string::npos) {
+      message.replace(at, stand_in.size(), command_name(kernel));
+    }
+    throw reworded(error, std::move(message));
+  }
+}
+
+std::shared_ptr<Program> compile_foreign(Backend& backend, const ir::Kernel& kernel, Variant variant) {
+  auto program = without_text(kernel, [&](const ir::Kernel& blank) { return backend.compile(blank, variant); });
+  if (!program->name_in_trace.empty()) program->name_in_trace = json_string(kernel.name);
+  return program;
+}
+
 }  // namespace
 
 std::string command_name(const ir::Kernel& kernel) { return "kernel \"" + kernel.name + "\""; }
 
-DeviceKernel::DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering)
-    : Work(command_name(traced)), backend_(backend), lowered_(ir::lower(traced, lowering)) {
+DeviceKernel::DeviceKernel(Backend& backend, const KernelState& traced, const ir::LoweringOptions& lowering)
+    : Work(command_name(traced.ir)),
+      backend_(backend),
+      lowered_(ir::lower(traced.ir, lowering)),
+      is_foreign_(traced.is_foreign) {
   if (backend.forwarder() == nullptr) return;
-  programs_.fill(backend.compile(traced, {}));
+  programs_.fill(backend.compile(traced.ir, {}));
 }
 
 const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {
   const std::size_t index = 2 * static_cast<std::size_t>(variant.use) + (variant.disjoint ? 1 : 0);
   if (is_compiled_[index]) return programs_[index];
   const std::lock_guard lock(mutex_);
-  if (!programs_[index]) programs_[index] = backend_.compile(lowered_.kernel, variant);
+  if (!programs_[index]) {
+    const ir::Kernel& kernel = lowered_.kernel;
+    programs_[index] = is_foreign_ ? compile_foreign(backend_, kernel, variant) : backend_.compile(kernel, variant);
+  }
   is_compiled_[index] = true;
   return programs_[index];
+}
+
+std::string DeviceKernel::source() const {
+  if (!is_foreign_) return backend_.source(lowered_.kernel);
+  return without_text(lowered_.kernel, [&](const ir::Kernel& blank) { return backend_.source(blank); });
 }
 
 Error DeviceKernel::explain(const FaultReport& report) const {
@@ -61,7 +100,7 @@ std::shared_ptr<DeviceKernel> KernelCache::find(const AnyKernel& kernel) {
   auto twin = by_identity_.find(identity);
   if (twin == by_identity_.end()) {
     lock.unlock();
-    auto lowered = std::make_shared<DeviceKernel>(backend_, state->ir, lowering_);
+    auto lowered = std::make_shared<DeviceKernel>(backend_, *state, lowering_);
     lock.lock();
     twin = by_identity_.try_emplace(identity, std::move(lowered)).first;
   }

@@ -13,10 +13,12 @@ namespace reprise::detail {
 /// A kernel lowered for one device, with the programs compiled from it so far.
 class DeviceKernel final : public Work {
  public:
-  DeviceKernel(Backend& backend, const ir::Kernel& traced, const ir::LoweringOptions& lowering);
+  DeviceKernel(Backend& backend, const KernelState& traced, const ir::LoweringOptions& lowering);
 
   /// Compiles at first use. Throws what the back end does.
   const std::shared_ptr<Program>& program(Variant variant);
+  /// The code of a back end that compiles by itself.
+  [[nodiscard]] std::string source() const;
   [[nodiscard]] const ir::Lowered& lowered() const { return lowered_; }
   [[nodiscard]] bool can_print() const { return !lowered_.prints.sites.empty(); }
 
@@ -31,6 +33,7 @@ class DeviceKernel final : public Work {
 
   Backend& backend_;
   const ir::Lowered lowered_;
+  const bool is_foreign_;
   std::mutex mutex_;
   std::array<std::shared_ptr<Program>, kVariants> programs_;
   std::array<std::atomic<bool>, kVariants> is_compiled_{};

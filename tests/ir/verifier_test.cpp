@@ -76,6 +76,16 @@ TEST(Verifier, RefusesAMessageThatDoesNotMatchItsFormat) {
               HasSubstr("malformed message"));
 }
 
+TEST(Verifier, RefusesMessagesThatWouldFloodTheHost) {
+  EXPECT_THAT(verdict_after([](ir::Kernel& kernel) {
+                kernel.formats[0].text = "{0}";
+                for (int field = 0; field < 17; ++field) kernel.formats[0].text += "{1:2000}";
+              }),
+              HasSubstr("a message of at most 65536 bytes"));
+  EXPECT_THAT(verdict_after([](ir::Kernel& kernel) { kernel.formats.resize(ir::kMaxFormats + 1); }),
+              HasSubstr("at most 65536 messages"));
+}
+
 TEST(Verifier, EachOpHasItsOwnName) {
   for (u32 op = 0; op < ir::kOpCount; ++op) EXPECT_EQ(ir::op_named(name_of(static_cast<Op>(op))), static_cast<Op>(op));
   EXPECT_EQ(name_of(Op::fmod), "fmod");

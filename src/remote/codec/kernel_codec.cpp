@@ -75,11 +75,12 @@ class KernelWriter {
   }
 
   Offset<wire::Format> write_format(const ir::MessageFormat& format) {
+    // Only lowering makes a finding, and what reads one relies on that.
     const auto& [text, arguments, is_finding] = format;
     std::vector<wire::ElementType> types(arguments.size());
     std::ranges::transform(arguments, types.begin(), to_wire);
     const auto text_at = builder_.CreateString(text);
-    return wire::CreateFormat(builder_, text_at, builder_.CreateVectorOfStructs(types), is_finding);
+    return wire::CreateFormat(builder_, text_at, builder_.CreateVectorOfStructs(types));
   }
 
   u8 index_of(Op op) {
@@ -157,7 +158,7 @@ class KernelReader : Reader {
   }
 
   ir::MessageFormat format(const wire::Format& source) {
-    ir::MessageFormat read{.text = text(source.text()), .is_finding = source.is_finding()};
+    ir::MessageFormat read{.text = text(source.text())};
     for (List arguments(source.arguments(), *this); !arguments.is_done();) {
       const wire::ElementType type = arguments.next();
       spend(sizeof type);
@@ -244,6 +245,7 @@ AnyKernel decode_kernel(std::span<const std::byte> bytes, Trust trust) {
   if (trust == Trust::none) state->ir.options.bounds = Bounds::on;
   ir::verify(state->ir);
   state->hash = hash_of(bytes, state->ir.options.bounds);
+  state->is_foreign = true;
   state->effects = ir::effects_of(state->ir);
   return Handles::make<AnyKernel>(std::shared_ptr<const KernelState>(std::move(state)));
 }
