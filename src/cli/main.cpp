@@ -12,7 +12,9 @@
 #include "cli/commands.hpp"
 #include "cli/graph/command.hpp"
 #include "cli/output.hpp"
+#include "cli/serve_command.hpp"
 #include "cli/text.hpp"
+#include "remote/server/serve.hpp"
 
 namespace reprise::cli {
 namespace {
@@ -92,16 +94,25 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   command.callback([&] { run_bench(arguments); });
 }
 
+void add_serve(CLI::App& app, Flags& given) {
+  CLI::App& command = *app.add_subcommand("serve", "Lend this machine's devices to clients on the network");
+  for (const Flag& flag : serve_flags()) add_graph_flag(command, flag, given);
+  command.callback([&] { run_serve(given); });
+}
+
 ExitCode run(int count, char** words) {
+  if (count == 2 && std::string_view(words[1]) == detail::remote::kWorkerArgument) detail::remote::become_worker();
   CLI::App app("Kernels in C++, recorded once and replayed on any device", "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
   app.require_subcommand(1);
   DevicesArguments devices;
   GraphArguments graph;
   BenchArguments bench;
+  Flags serve;
   add_devices(app, devices);
   add_graph(app, graph);
   add_bench(app, bench);
+  add_serve(app, serve);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

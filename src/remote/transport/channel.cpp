@@ -17,7 +17,7 @@ Channel::Progress progress_of(ssize_t count, short events) {
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return {.events = events};
   // Which of the three ways a dead process shows in depends only on what was in flight.
   const bool has_hung_up = count == 0 || errno == ECONNRESET || errno == EPIPE;
-  throw Error(ErrorCode::device_lost, has_hung_up ? "it hung up without giving a reason" : system_reason());
+  throw Error(ErrorCode::device_lost, has_hung_up ? "it hung up" : system_reason());
 }
 
 }  // namespace

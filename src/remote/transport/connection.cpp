@@ -36,7 +36,7 @@ class Connection::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
-    close("the other end has left");
+    close("it was closed");
     heart_.join();
   }
 
@@ -123,6 +123,7 @@ class Connection::State {
     const std::lock_guard lock(failure_mutex_);
     if (failure_) return false;
     failure_.emplace(ErrorCode::device_lost, fmt::format("the connection to {} has ended: {}", options.peer, reason));
+    reason_ = reason;
     has_failed_ = true;
     failed_.notify_all();
     return true;
@@ -214,7 +215,11 @@ class Connection::State {
       if (outbox_.empty()) append_frame(outbox_, FrameKind::heartbeat, {});
       write_until(Clock::now());
     }
-    if (!has_failed_ && options.on_hang_up) options.on_hang_up();
+    if (!options.on_end) return;
+    std::unique_lock lock(failure_mutex_);
+    const std::string reason = failure_ ? reason_ : "it hung up";
+    lock.unlock();
+    options.on_end(reason);
   }
 
   // ---- Reading, by one thread at a time.
@@ -282,6 +287,7 @@ class Connection::State {
   mutable std::mutex failure_mutex_;
   std::condition_variable failed_;
   std::optional<Error> failure_;
+  std::string reason_;
   std::atomic<bool> has_failed_{false};
 
   std::mutex send_mutex_;

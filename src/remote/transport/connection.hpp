@@ -33,8 +33,9 @@ struct ConnectionOptions {
   std::chrono::milliseconds peer_silence_timeout{10'000};
   /// For a frame's message, in either direction. Its payload does not count.
   u64 max_message_bytes = u64{16} << 20U;
-  /// Called once, on the heartbeats' thread, when the peer has hung up, even if some of its frames are unread.
-  std::function<void()> on_hang_up;
+  /// Called once, on the heartbeats' thread and with the reason, when the connection has ended in any way. That
+  /// includes a peer's hanging up while nothing here reads.
+  std::function<void(const std::string&)> on_end;
 };
 
 struct Frame {

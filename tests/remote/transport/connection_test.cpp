@@ -151,7 +151,7 @@ TEST(Connection, ClosingEndsTheWaitsOfOtherThreads) {
 
 TEST(Connection, NoticesAHangUpWhileNobodyReads) {
   std::promise<void> noticed;
-  HalfBare ends({.on_hang_up = [&] { noticed.set_value(); }});
+  HalfBare ends({.on_end = [&](const std::string&) { noticed.set_value(); }});
   ends.send_header({});
   ends.bare.shut_down();
   EXPECT_EQ(noticed.get_future().wait_for(60s), std::future_status::ready);
