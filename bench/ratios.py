@@ -90,7 +90,7 @@ class Measurements:
             command = self.commands[figure.program]
             self.printed[key] = (run(["env", *figure.settings, *command, *figure.arguments]) if command else None) or ""
             print(self.printed[key], end="", file=sys.stderr)
-        match = re.search(figure.pattern + r" ([\d.]+) (us|GB/s)", self.printed[key])
+        match = re.search(figure.pattern + r" ([\d.]+) (us|s|GB/s|TFLOP/s)\b", self.printed[key])
         return (float(match[1]), match[2]) if match else None
 
     def ours(self, figure: Ours) -> Value | None:
@@ -116,7 +116,7 @@ def judge(row: Row, measurements: Measurements) -> list[str]:
         verdict = "NOT MEASURED"
     elif ratio is not None and target:
         verdict = "met" if (row.at_least or 0) <= ratio <= (row.at_most or ratio) else "MISSED"
-    shown = [f"{value[0]:,.1f} {value[1]}" if value else "" for value in (ours, other)]
+    shown = [f"{value[0]:,.{1 if value[0] >= 10 else 2}f} {value[1]}" if value else "" for value in (ours, other)]
     against = row.against.label if row.against else ""
     return [row.ours.label, shown[0], against, shown[1], "" if ratio is None else f"{ratio:.2f}", target, verdict]
 
