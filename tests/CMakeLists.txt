@@ -36,6 +36,8 @@ reprise_add_suite(library conformance/primitives)
 reprise_add_suite(graph conformance/graph graph)
 reprise_add_suite(debugging conformance/debugging)
 target_sources(test_debugging PRIVATE conformance/runtime/watched_device.cpp)
+reprise_add_suite(tensor conformance/tensor)
+target_sources(test_tensor PRIVATE conformance/runtime/watched_device.cpp)
 
 # These look inside one part.
 reprise_add_suite(ir base ir lang)

@@ -85,7 +85,7 @@ class Tensor {
   /// No tensor: a call that needs one throws `invalid_argument`.
   Tensor() noexcept = default;
 
-  explicit operator bool() const noexcept = delete;  // Use has_value(), or item<bool>() for a comparison's result.
+  /// A tensor is no condition, since a comparison gives one too: take `item<bool>()`.
   [[nodiscard]] bool has_value() const noexcept { return array_ != nullptr; }
   [[nodiscard]] const Shape& shape() const noexcept { return layout_.shape; }
   /// The size of one axis.

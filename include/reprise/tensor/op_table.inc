@@ -2,7 +2,7 @@
 //
 //   UNARY, BINARY, TERNARY(name, types, cost, code, description)   a public function of broadcast operands a, b, c
 //   REDUCTION(name, types, combine, description)                   a public function of a tensor and its axes
-//   STEP(name, cost, code)                                         an elementwise step of another function
+//   STEP(name, types, cost, code, description)                     an elementwise step of another function
 //   OTHER(name, kind)                                              an op that the planner knows by its kind
 //
 // `types` is a `TypeRule`, `cost` a rough count of instructions, and `code` an expression in the kernel language.
@@ -115,13 +115,13 @@ REPRISE_REDUCTION(max, any, max, "The greatest element, or NaN if any is. The ax
 REPRISE_REDUCTION(all, logic, min, "Whether no element is zero.")
 REPRISE_REDUCTION(any, logic, max, "Whether some element is not zero.")
 
-REPRISE_STEP(copy, 0, a)
-REPRISE_STEP(ramp, 2, plus(a, times(b, c)))
-REPRISE_STEP(uniform, 64, random_uniform(a, b, type))
-REPRISE_STEP(normal, 128, random_normal(a, b, type))
-REPRISE_STEP(rotate, 4, a * c + select(e == 0, negated(b), b) * d)
-REPRISE_STEP(greatest_first, 6, rank_then_position(a, b, true))
-REPRISE_STEP(least_first, 6, rank_then_position(a, b, false))
+REPRISE_STEP(copy, any, 0, a, "a.")
+REPRISE_STEP(ramp, any, 2, plus(a, times(b, c)), "Element c of the range from a by steps of b.")
+REPRISE_STEP(uniform, as_given, 64, random_uniform(a, b, type), "Number b of the uniform sequence with seed a.")
+REPRISE_STEP(normal, as_given, 128, random_normal(a, b, type), "Number b of the normal sequence with seed a.")
+REPRISE_STEP(rotate, any, 4, a * c + select(e == 0, negated(b), b) * d, "Side e of a pair, turned; b is the other.")
+REPRISE_STEP(greatest_first, as_given, 6, rank_then_position(a, b, true), "What argmax takes the greatest of.")
+REPRISE_STEP(least_first, as_given, 6, rank_then_position(a, b, false), "What argmin takes the greatest of.")
 
 REPRISE_OTHER(empty, allocation)
 REPRISE_OTHER(gather, gather)

@@ -49,7 +49,13 @@ struct ValuesAndIndices {
 /// Stable in both directions. NaN is greater than any number.
 Tensor sort(TensorRef x, const TensorSortOptions& options = {});
 Tensor argsort(TensorRef x, const TensorSortOptions& options = {});
+
+struct TopKOptions {
+  i64 axis = -1;
+  bool descending = true;
+};
+
 /// The first `k` of a sort, which are the greatest unless `descending` is false.
-ValuesAndIndices top_k(TensorRef x, i64 k, const TensorSortOptions& options = {.descending = true});
+ValuesAndIndices top_k(TensorRef x, i64 k, const TopKOptions& options = {});
 
 }  // namespace reprise

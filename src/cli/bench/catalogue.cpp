@@ -13,6 +13,8 @@ Figures run_sort(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_bounds(const Device& device);
+Figures run_tensor(const Device& device);
+Figures run_tensor_host(const Device& device);
 Figures run_saxpy(const Device& device);
 Figures run_stencil(const Device& device);
 Figures run_sum(const Device& device);
@@ -34,6 +36,8 @@ std::span<const Benchmark> benchmarks() {
       {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
        [](const Device& device) { return run_pagerank_at(device, 24); }, false},
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
+      {"tensor", "an elementwise chain, softmax, RMS norm and a sum, on tensors of 512 MiB", run_tensor},
+      {"tensor-host", "the host's time for the tensor ops of one step of a language model", run_tensor_host},
       {"saxpy", "y += a * x over 16 million floats", run_saxpy},
       {"stencil", "a five-point stencil on a grid of 4096 by 4096", run_stencil},
       {"sum", "16 million floats, by a plain kernel and by reduce", run_sum},

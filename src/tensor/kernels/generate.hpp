@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tensor/kernels/kernel_spec.hpp"
+
+namespace reprise::lazy {
+
+/// A spec without columns is launched with a thread for each `lanes` points. One with columns takes `parts` groups for
+/// each `rows_in_group` rows.
+AnyKernel generate(const KernelSpec& spec);
+
+}  // namespace reprise::lazy

@@ -1,0 +1,170 @@
+#include "tensor/segments/lane.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/handles.hpp"
+#include "base/process.hpp"
+#include "tensor/op_table.hpp"
+#include "tensor/segments/plan_cache.hpp"
+#include "tensor/segments/run_segment.hpp"
+
+namespace reprise {
+namespace lazy {
+
+using detail::Handles;
+
+Array::~Array() { lane.drop(*this); }
+
+Lane& Lane::of(const Stream& stream) {
+  return static_cast<Lane&>(detail::pending_work(stream, [] { return std::make_unique<Lane>(); }));
+}
+
+void Lane::append(const Stream& stream, const Op& op) {
+  const std::string_view call = row_of(op.code).name;
+  detail::refuse_if_forked(call);
+  std::vector<Import> imports;
+  for (const Operand& operand : op.operands) {
+    if (operand.array == nullptr) continue;
+    if (operand.source == Source::target) operand.array->lane.run_readers(*operand.array);
+    if (&operand.array->lane == this) continue;
+    if (const Device there = operand.array->stream.device(); there != stream.device()) {
+      throw detail::bad_argument(call, "each tensor", "on " + stream.device().info().name,
+                                 "one on " + there.info().name + "; use copy(x, stream)");
+    }
+    imports.push_back(operand.array->lane.lend(*operand.array, stream));
+  }
+
+  const std::lock_guard lock(mutex_);
+  if (is_running_) throw Error(ErrorCode::invalid_state, std::string(call) + ": a message sink may not use tensors");
+  // Closing only now gives the temporaries of the last op the time to go.
+  if (segment_.should_close(options_)) run(stream);
+  segment_.append(op, *this, imports);
+  has_ops_.store(true, std::memory_order_release);
+  ++stats_.ops;
+}
+
+void Lane::run(const Stream& stream) noexcept {
+  if (!has_ops_.load(std::memory_order_acquire) || detail::is_forked()) return;
+  const std::lock_guard lock(mutex_);
+  if (is_running_ || segment_.empty()) return;
+  is_running_ = true;
+  const auto body = [&] { run_segment(stream, segment_, options_, stats_); };
+  if (const std::optional<Stream> recorded = detail::stream_recorded_by_this_thread(); recorded && recorded != stream) {
+    detail::outside_recording(body);
+  } else {
+    body();
+  }
+  segment_.clear();
+  is_running_ = false;
+  has_ops_.store(false, std::memory_order_release);
+}
+
+bool Lane::may_write(const Array& array) const {
+  // One exposed array may be written through another.
+  if (array.is_exposed && !segment_.writes.empty()) return true;
+  if (array.slot == Array::kNoSlot) return false;
+  const Segment::Slot& slot = segment_.slots[array.slot];
+  return !slot.is_input || slot.is_written;
+}
+
+Import Lane::lend(Array& array, const Stream& reader) {
+  const std::lock_guard lock(mutex_);
+  if (may_write(array)) run(array.stream);
+  array.is_pinned = true;
+  if (!array.loan) array.loan = std::make_shared<Loan>();
+  auto& readers = array.loan->readers;
+  if (std::ranges::none_of(readers, [&](const auto& known) { return known.lock() == Handles::state(reader); })) {
+    std::erase_if(readers, [](const auto& known) { return known.expired(); });
+    readers.emplace_back(Handles::state(reader));
+  }
+  return {&array, array.loan, array.buffer, array.failure, array.is_exposed};
+}
+
+void Lane::run_readers(Array& array) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Loan> loan = array.loan;
+  if (!loan) return;
+  const auto readers = loan->readers;
+  lock.unlock();
+  const std::optional<Stream> recorded = detail::stream_recorded_by_this_thread();
+  for (const auto& reader : readers) {
+    auto state = reader.lock();
+    if (!state) continue;
+    const auto stream = Handles::make<Stream>(std::move(state));
+    if (stream == recorded) continue;
+    Lane& lane = of(stream);
+    const std::lock_guard other(lane.mutex_);
+    if (lane.segment_.has(loan)) lane.run(stream);
+  }
+}
+
+AnyBuffer Lane::buffer_of(Array& array, bool exposes) {
+  detail::refuse_if_forked("buffer");
+  // The user may write the buffer from any stream, which then must follow every pending read.
+  if (exposes) run_readers(array);
+  std::unique_lock lock(mutex_);
+  run(array.stream);
+  array.is_exposed |= exposes;
+  const std::shared_ptr<const Failure> failure = array.failure;
+  if (!failure) return array.buffer;
+  lock.unlock();
+  std::byte unread{};
+  if (failure->witness) array.stream.read_bytes(failure->witness, {&unread, 1});
+  throw Error(failure->cause);
+}
+
+void Lane::drop(Array& array) noexcept {
+  if (detail::is_forked()) return;
+  const std::lock_guard lock(mutex_);
+  if (array.slot == Array::kNoSlot) return;
+  // Its buffer can still be read, and nothing may be left to keep the stream alive until it is.
+  const bool is_awaited = segment_.slots[array.slot].is_written && (array.is_exposed || array.is_pinned);
+  segment_.drop(array);
+  if (is_awaited && !detail::is_exiting()) run(array.stream);
+}
+
+void Lane::set_options(const Stream& stream, const TensorOptions& options) {
+  const std::lock_guard lock(mutex_);
+  run(stream);
+  options_ = options;
+}
+
+TensorOptions Lane::options() const {
+  const std::lock_guard lock(mutex_);
+  return options_;
+}
+
+TensorStats Lane::stats() const {
+  const std::lock_guard lock(mutex_);
+  TensorStats stats = stats_;
+  stats.pending = segment_.summary();
+  return stats;
+}
+
+}  // namespace lazy
+
+void set_tensor_options(const Stream& stream, const TensorOptions& options) {
+  detail::refuse_if_forked("set_tensor_options");
+  const auto require_positive = [](const char* name, u32 value) {
+    if (value == 0) throw detail::bad_argument("set_tensor_options", name, "at least 1", "0");
+  };
+  require_positive("max_segment_ops", options.max_segment_ops);
+  require_positive("patience_ops", options.patience_ops);
+  require_positive("max_cached_recordings", options.max_cached_recordings);
+  lazy::Lane::of(stream).set_options(stream, options);
+}
+
+TensorOptions tensor_options(const Stream& stream) {
+  detail::refuse_if_forked("tensor_options");
+  return lazy::Lane::of(stream).options();
+}
+
+TensorStats tensor_stats(const Stream& stream) {
+  detail::refuse_if_forked("tensor_stats");
+  TensorStats stats = lazy::Lane::of(stream).stats();
+  stats.cached_recordings = lazy::PlanCache::of(stream.device())->size();
+  return stats;
+}
+
+}  // namespace reprise

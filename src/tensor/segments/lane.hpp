@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "runtime/pending_work.hpp"
+#include "tensor/segments/segment.hpp"
+
+namespace reprise::lazy {
+
+/// A stream's pending tensor ops. No thread holds the locks of two lanes, so none of these is called with another's.
+class Lane final : public detail::PendingWork {
+ public:
+  static Lane& of(const Stream& stream);
+
+  /// `stream` is this lane's own, here and below. The op's results are arrays of this lane.
+  void append(const Stream& stream, const Op& op);
+  void run(const Stream& stream) noexcept override;
+
+  /// The array's memory, with the ops that write it issued. Throws its failure. With `exposes`, the user gets it.
+  AnyBuffer buffer_of(Array& array, bool exposes);
+  void drop(Array& array) noexcept;
+
+  void set_options(const Stream& stream, const TensorOptions& options);
+  [[nodiscard]] TensorOptions options() const;
+  [[nodiscard]] TensorStats stats() const;
+
+ private:
+  Import lend(Array& array, const Stream& reader);
+  void run_readers(Array& array);
+  [[nodiscard]] bool may_write(const Array& array) const;
+
+  // Recursive because running a segment calls the stream, which calls `run`.
+  mutable std::recursive_mutex mutex_;
+  // Lets the stream's other commands pass without the lock.
+  std::atomic<bool> has_ops_{false};
+  bool is_running_ = false;
+  Segment segment_;
+  TensorOptions options_;
+  TensorStats stats_;
+};
+
+}  // namespace reprise::lazy
