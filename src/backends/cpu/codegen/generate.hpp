@@ -10,7 +10,7 @@
 
 namespace reprise::cpu {
 
-/// The vector instructions that code is shaped for. The text is valid for any CPU whichever is named.
+/// The vector instructions that code is shaped for. The text for `sse` and `neon` is valid for any CPU.
 enum class InstructionSet : u8 {
   sse,     ///< Any x86-64 that lacks part of `avx2`.
   avx2,    ///< With FMA and F16C.
@@ -52,12 +52,13 @@ using Entry = void (*)(const u64* arguments, const LaunchFrame* frame, u64 first
 /// The one function that a module exports, an `Entry`.
 inline constexpr const char* kEntryName = "reprise_entry";
 
-/// For `LLVMRunPasses`. The text is vectorised already, so it needs far less than `default<O2>` does.
-inline constexpr const char* kPassPipeline = "default<O1>";
+/// For `LLVMRunPasses`. The text is vectorised already, so these few passes do as well as `default<O1>`, in a
+/// third of its time.
+std::string pass_pipeline(u32 llvm_major);
 
 struct GeneratedModule {
   /// Has no triple, data layout or CPU features: the target machine gives those, and should fuse nothing that the text
-  /// does not. It may call `memcpy`, `memset`, and with `InstructionSet::sse` also libm's `fma` and roundings.
+  /// does not. It may call `memcpy`, `memset`, and with `InstructionSet::sse` also libm's roundings.
   std::string text;
   /// May be zero, and then `scratch` may be null.
   u64 scratch_bytes = 0;

@@ -73,7 +73,8 @@ class Compilation {
 
   void optimise(llvm::Module* module) {
     const Owned<llvm::PassOptions> options(api_.create_pass_options(), api_.dispose_pass_options);
-    if (llvm::Failure* failure = api_.run_passes(module, kPassPipeline, machine_.get(), options.get())) {
+    const std::string passes = pass_pipeline(library_.major);
+    if (llvm::Failure* failure = api_.run_passes(module, passes.c_str(), machine_.get(), options.get())) {
       fail("optimise", library_.take_text(failure));
     }
   }
@@ -120,7 +121,7 @@ Compiler::Compiler(const LlvmLibrary& library, Processor processor, detail::Disk
       processor_(std::move(processor)),
       cache_(std::move(cache)),
       key_prefix_(fmt::format("{}\nLLVM {}\n{}\n{}\n{}\n{}\n", kCacheFormat, library.version, processor_.triple,
-                              processor_.name, processor_.features, kPassPipeline)) {}
+                              processor_.name, processor_.features, pass_pipeline(library.major))) {}
 
 std::vector<std::byte> Compiler::compile(const std::string& text) const {
   const std::string key = key_prefix_ + text;

@@ -30,6 +30,7 @@ class Access {
 
   Values load() {
     if (addresses_.is_own_vector()) return load_own();
+    addresses_.prefetch();
     const std::optional<i64> apart = words_apart();
     if (!apart) return gather(true);
     const auto otherwise = [&] { return gather(false); };
@@ -44,6 +45,7 @@ class Access {
 
   void store() {
     if (addresses_.is_own_vector()) return store_own();
+    addresses_.prefetch();
     const std::optional<i64> apart = words_apart();
     if (!apart) return scatter(true);
     const auto otherwise = [&] { scatter(false); };
@@ -141,7 +143,7 @@ class Access {
     for (u32 part = 0; part < access_.lanes; ++part) {
       const Value address = addresses_.first_or_start(is_used, part);
       const Value held = w_.load(vector_type_, address, addresses_.tag);
-      w_.store(w_.select(mask_, stored(part), held), address, addresses_.tag);
+      w_.store(w_.blend(mask_, stored(part), held), address, addresses_.tag);
     }
   }
 

@@ -172,7 +172,7 @@ Value cast(Writer& w, ScalarType to, ScalarType from, const Value& value) {
 
 Value write_arithmetic(Writer& writer, const ir::Operation& operation, const std::vector<Value>& operands) {
   const auto [op, type, operand_type] = operation;
-  if (op == Op::select) return writer.select(operands[0], operands[1], operands[2]);
+  if (op == Op::select) return writer.blend(operands[0], operands[1], operands[2]);
   if (op == Op::cast) return cast(writer, type, operand_type, operands[0]);
   if (op == Op::bitcast) return writer.convert("bitcast", operands[0], type_of(type));
   if (op >= Op::equal && op <= Op::less_equal) return comparison(writer, op, operand_type, operands[0], operands[1]);

@@ -22,4 +22,18 @@ Value Countdown::advance() {
   return w_.compare("ugt", left, stride_);
 }
 
+Value Countdown::take_common_turns(Writer::Body turn) {
+  const Value left = w_.get(left_);
+  const Value least = w_.call("llvm.vector.reduce.umin." + left.type.suffix(), stride_.type, {left});
+  const Slot common = w_.slot(least);
+  const Label head = w_.label();
+  w_.begin(head);
+  turn();
+  const Value before = w_.get(common);
+  w_.set(common, w_.binary("sub", before, stride_));
+  w_.leave_unless(w_.compare("ule", before, stride_), head);
+  w_.set(left_, w_.binary("sub", left, w_.binary("sub", least, before)));
+  return advance();
+}
+
 }  // namespace reprise::cpu::codegen

@@ -14,6 +14,9 @@ class Countdown {
   [[nodiscard]] const Value& starts() const { return starts_; }
   /// Ends a turn, and gives whether there is another.
   Value advance();
+  /// Runs `turn` for as long as no lane has ended, and then gives which lanes have more. All lanes have started, and
+  /// have one step.
+  Value take_common_turns(Writer::Body turn);
 
  private:
   Writer& w_;

@@ -16,6 +16,13 @@ struct Position {
   Value vector;
 };
 
+/// A loop whose lanes count side by side, as in a grid-stride loop.
+struct Sweep {
+  ir::ValueId counter = ir::kNoValue;
+  /// An `i64`.
+  Value step;
+};
+
 class Lanes {
  public:
   Lanes(Module& of_module, const Shapes& of_shapes, Position at);
@@ -50,6 +57,8 @@ class Lanes {
   Value mask;
   /// See `kSmallBufferElements`.
   bool has_small_buffers = false;
+  /// The innermost loop, if it is one.
+  std::optional<Sweep> sweep;
 
  private:
   struct Forms {

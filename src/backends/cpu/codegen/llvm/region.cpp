@@ -24,6 +24,8 @@ using ir::Op;
 
 // Running this many operations for no lane costs less than a branch that may be mispredicted.
 constexpr u32 kMostRunBlindly = 12;
+// Beside more instructions than this, a loop's mask costs little.
+constexpr u32 kMostCopied = 200;
 
 class RegionWriter {
  public:
@@ -121,9 +123,15 @@ class RegionWriter {
     // Only a shortcut can have a vector here. It is taken if it is open to every lane.
     if (condition.is_vector())
       condition = w_.all(mask.is_true() ? condition : w_.binary("or", condition, w_.invert(mask)));
+    const bool is_shortcut = branch.immediate == ir::kIsShortcut;
+    const auto otherwise = [&] {
+      const bool was_rare = std::exchange(is_rare_, is_rare_ || is_shortcut);
+      write_arm(branch.blocks[1], mask, false);
+      is_rare_ = was_rare;
+    };
     w_.if_else(
-        condition, [&] { write_arm(branch.blocks[0], mask, false); }, [&] { write_arm(branch.blocks[1], mask, false); },
-        branch.immediate == ir::kIsShortcut ? Odds::likely : Odds::unknown);
+        condition, [&] { write_arm(branch.blocks[0], mask, false); }, otherwise,
+        is_shortcut ? Odds::likely : Odds::unknown);
   }
 
   void write_jump(const Instruction& jump) {
@@ -144,6 +152,20 @@ class RegionWriter {
   [[nodiscard]] static bool may_be_endless(const Instruction& loop) {
     return loop.op == Op::loop || ir::size_bits(loop.type) == 64 ||
            ir::contains(loop, [](const Instruction& inner) { return ir::is_loop(inner.op); });
+  }
+
+  std::optional<Sweep> sweep_of(const Instruction& loop) {
+    if (loop.op != Op::for_ || !shapes_.of(loop.result).is_linear() || shapes_.of(loop.result).is_uniform())
+      return std::nullopt;
+    return Sweep{loop.result, w_.resize(lanes_.first(loop.operands[2]), 64, ir::is_signed(loop.type))};
+  }
+
+  /// The lanes of a sweep differ by one turn at most, so a second copy with no mask takes nearly all of them.
+  [[nodiscard]] bool is_worth_unmasking(const Instruction& loop) const {
+    u32 size = 0;
+    return !is_rare_ && !ir::contains(loop, [&](const Instruction& inner) {
+      return ++size > kMostCopied || ir::is_loop(inner.op) || ir::is_jump(inner.op);
+    });
   }
 
   void write_loop(const Instruction& loop) {
@@ -169,6 +191,22 @@ class RegionWriter {
       if (targets_.size() == 1 && !may_be_endless(loop) && !(range[0].bits && range[1].bits)) lanes_.module.poll();
       go_on_if(countdown->starts());
     }
+    const std::optional<Sweep> outer_sweep = std::exchange(lanes_.sweep, sweep_of(loop));
+    const auto count_turn = [&] { w_.set(counter, w_.binary("add", w_.get(counter), lanes_.get(loop.operands[2]))); };
+    if (lanes_.sweep && is_worth_unmasking(loop)) {
+      w_.if_(
+          w_.all(w_.get(staying)),
+          [&] {
+            lanes_.mask = w_.constant(staying.type, 1);
+            go_on_if(countdown->take_common_turns([&] {
+              lanes_.define(loop.result, w_.get(counter));
+              write_block(loop.blocks[0], target.exit, false);
+              count_turn();
+              if (may_be_endless(loop)) lanes_.module.poll();
+            }));
+          },
+          Odds::likely);
+    }
 
     const Label head = w_.label();
     w_.begin(head);
@@ -183,7 +221,7 @@ class RegionWriter {
     lanes_.mask = active();
     if (waits && is_masked) w_.leave_unless(w_.any(lanes_.mask), target.exit);
     if (countdown) {
-      w_.set(counter, w_.binary("add", w_.get(counter), lanes_.get(loop.operands[2])));
+      count_turn();
       go_on_if(countdown->advance());
     } else {
       write_block(loop.blocks[1], target.exit, false);
@@ -194,6 +232,7 @@ class RegionWriter {
     w_.begin(target.exit);
     targets_.pop_back();
     arms_ = outer_arms;
+    lanes_.sweep = outer_sweep;
     lanes_.mask = outer_mask;
   }
 
@@ -205,6 +244,8 @@ class RegionWriter {
   std::vector<Target> targets_;
   /// The branches between the innermost target and here.
   u32 arms_ = 0;
+  /// Only a launch that is about to fault is likely to get here.
+  bool is_rare_ = false;
 };
 
 }  // namespace

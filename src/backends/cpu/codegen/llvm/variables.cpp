@@ -56,7 +56,7 @@ void Variables::store(const ir::Instruction& store) {
   Value value = home_of(variable) == Home::group                   ? lanes_.last_of(given, lanes_.mask)
                 : lanes_.shapes.variables.at(variable).is_linear() ? lanes_.first(given)
                                                                    : lanes_.vector(given);
-  if (lanes_.shapes.divergent.contains(&store)) value = w_.select(lanes_.mask, value, read(variable));
+  if (lanes_.shapes.divergent.contains(&store)) value = w_.blend(lanes_.mask, value, read(variable));
   if (slots_.contains(variable)) return w_.set(slots_[variable], value);
   write_scratch(variable, value);
 }

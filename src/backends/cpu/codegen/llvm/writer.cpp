@@ -139,12 +139,23 @@ Value Writer::select(const Value& condition, const Value& a, const Value& b) {
   return emit(left.type, fmt::format("select {}, {}, {}", condition.typed(), left.typed(), splat(b, lanes).typed()));
 }
 
+Value Writer::blend(const Value& condition, const Value& a, const Value& b) {
+  const bool is_masked_move = has_mask_registers_ && condition.is_vector() && !condition.bits && a.is_vector() &&
+                              b.is_vector() && !a.bits && !b.bits && b.type.bits >= 32;
+  if (!is_masked_move) return select(condition, a, b);
+  // LLVM up to 22 gives a masked `vpternlog` the wrong truth table where the lanes that it keeps are also an operand,
+  // as in `select(c, copysign(y, x), x)`. The fence is no instruction, but makes them another value.
+  const Value fenced = intrinsic("arithmetic.fence", {convert("bitcast", b, real_type(b.type.bits))});
+  return select(condition, a, convert("bitcast", fenced, b.type));
+}
+
 Value Writer::convert(std::string_view op, const Value& value, Type element) {
   const Type type = element.times(value.type.lanes);
   return type == value.type ? value : emit(type, fmt::format("{} {} to {}", op, value.typed(), type.text()));
 }
 
 Value Writer::resize(const Value& value, u32 bits, bool is_signed) {
+  if (value.bits && !is_signed) return constant(integer_type(bits).times(value.type.lanes), *value.bits);
   return convert(bits < value.type.bits ? "trunc" : is_signed ? "sext" : "zext", value, integer_type(bits));
 }
 

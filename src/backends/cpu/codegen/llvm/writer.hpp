@@ -96,6 +96,8 @@ class Writer {
     return compare(predicate, a, constant(a.type, b));
   }
   Value select(const Value& condition, const Value& a, const Value& b);
+  /// A `select` between values that a kernel computed, either of which may be made from the other.
+  Value blend(const Value& condition, const Value& a, const Value& b);
   /// Keeps the number of lanes.
   Value convert(std::string_view op, const Value& value, Type element);
   Value resize(const Value& value, u32 bits, bool is_signed = false);
