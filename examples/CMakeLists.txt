@@ -5,7 +5,7 @@ foreach(source ${sources})
   add_executable(${name} ${source})
   reprise_configure_test(${name})
   target_link_libraries(${name} PRIVATE reprise::reprise)
-  foreach(device reference cuda vulkan)
+  foreach(device reference cpu cuda vulkan)
     add_test(NAME example_${name}_${device}
       COMMAND ${PROJECT_SOURCE_DIR}/tests/on_device.sh $<TARGET_FILE:reprise_command> ${device} $<TARGET_FILE:${name}>)
     set_tests_properties(example_${name}_${device} PROPERTIES

@@ -43,7 +43,7 @@ target_sources(test_tensor PRIVATE conformance/runtime/watched_device.cpp)
 reprise_add_suite(ir base ir lang)
 reprise_add_suite(reference backends/reference)
 reprise_add_suite(runtime_parts runtime backends/host backends/cpu/threads)
-reprise_add_suite(cpu backends/cpu/jit)
+reprise_add_suite(cpu backends/cpu/device backends/cpu/jit)
 reprise_add_suite(cuda backends/cuda)
 reprise_add_suite(vulkan backends/vulkan)
 target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
@@ -55,6 +55,16 @@ REPRISE_VULKAN_WITHOUT=f16,fma,narrow_storage,narrow_integers,float_atomics,subg
 add_test(NAME vulkan_copied_tables COMMAND test_runtime --gtest_brief=1 --gtest_filter=Recordings*/vulkan:Loops*/vulkan)
 set_tests_properties(vulkan_copied_tables PROPERTIES ENVIRONMENT
   "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;REPRISE_VULKAN_WITHOUT=mapped_tables")
+
+# The CPU again: on the oldest LLVM, which lavapipe may be using in the same process, and with narrower vectors.
+function(reprise_add_cpu_variant name suite filter setting)
+  add_test(NAME cpu_${name} COMMAND test_${suite} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(cpu_${name} PROPERTIES ENVIRONMENT "REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache;${setting}")
+endfunction()
+reprise_add_cpu_variant(llvm_15_jit cpu * REPRISE_LLVM=libLLVM-15.so.1)
+reprise_add_cpu_variant(llvm_15_kernels kernels */cpu:ControlFlow.*/vulkan REPRISE_LLVM=libLLVM-15.so.1)
+reprise_add_cpu_variant(avx2_kernels kernels */cpu REPRISE_CPU_WITHOUT=avx512)
+reprise_add_cpu_variant(avx2_arithmetic arithmetic */cpu "REPRISE_CPU_WITHOUT=avx512;REPRISE_RANDOM_KERNELS=50")
 
 # The library's own kernels have nothing for checked mode to find.
 add_test(NAME library_checked COMMAND test_library --gtest_brief=1 --gtest_filter=*/reference)

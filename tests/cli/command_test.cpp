@@ -73,6 +73,24 @@ TEST_F(Command, DevicesListsEveryBackEndAsPresentOrMissing) {
               AllOf(StartsWith("{"), HasSubstr(R"("name": "reference")"), HasSubstr(R"("missing": [)")));
 }
 
+TEST_F(Command, WithoutAGpuTheCpuComesFirstAndWithoutLlvmTheInterpreter) {
+  const std::string no_gpu = "env -u REPRISE_DEVICE CUDA_VISIBLE_DEVICES= VK_ICD_FILENAMES=none VK_DRIVER_FILES=none ";
+  const std::string bench = " reprise bench sum";
+  EXPECT_THAT(run(no_gpu + "REPRISE_LLVM=./absent.so" + bench).out, StartsWith("reference "));
+  if (run("reprise devices | grep '^cpu  *not available'").code == 0 && std::getenv("CI") == nullptr) {
+    GTEST_SKIP() << "there is no libLLVM";
+  }
+  EXPECT_THAT(run(no_gpu + bench).out, StartsWith("cpu "));
+  EXPECT_THAT(run(no_gpu + "reprise devices").out, StartsWith("cpu "));
+  expect_failure(no_gpu + "REPRISE_CPU_THREADS=many" + bench, 2, "REPRISE_CPU_THREADS");
+}
+
+TEST_F(Command, AMissingOrWrongLlvmIsNamedWithWhatToInstall) {
+  EXPECT_THAT(run("REPRISE_LLVM=./absent.so reprise devices").out,
+              AllOf(HasSubstr("absent.so"), HasSubstr("install libLLVM 15 or later")));
+  expect_failure("REPRISE_LLVM=libm.so.6 reprise bench sum --device cpu", 1, "is not libLLVM 15 or later");
+}
+
 TEST_F(Command, APipeGetsEveryNodeAsCsvHighestFirstAtFullPrecision) {
   const Outcome outcome = run("printf 'a b\\nb c\\nc a\\n' | reprise graph pagerank -");
   EXPECT_EQ(outcome.out, "node,pagerank\na,0.33333334\nb,0.33333334\nc,0.33333334\n");

@@ -9,7 +9,7 @@ namespace reprise::test {
 
 std::vector<std::string> device_names() {
   const char* chosen = std::getenv("REPRISE_TEST_DEVICES");
-  if (chosen == nullptr) return {"reference", "cuda", "vulkan"};
+  if (chosen == nullptr) return {"reference", "cpu", "cuda", "vulkan"};
   std::vector<std::string> names;
   std::istringstream list(chosen);
   for (std::string name; std::getline(list, name, ',');) names.push_back(name);

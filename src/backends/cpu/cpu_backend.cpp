@@ -23,7 +23,7 @@ DeviceInfo describe(const LlvmLibrary& library, const Processor& processor) {
   return {.name = "cpu",
           .description = fmt::format("{}, {}", product_name(), to_string(processor.instructions)),
           .driver = "LLVM " + library.version,
-          .kind = DeviceKind::software,
+          .kind = DeviceKind::cpu,
           .memory_bytes = memory_bytes,
           .max_buffer_bytes = memory_bytes,
           .max_shared_bytes = kMaxSharedBytes,
