@@ -89,7 +89,7 @@ def main() -> int:
     arguments = parse_arguments(parser, PARTS)
     measurements = Measurements(arguments.reprise, lambda name: yardstick(name, arguments.floors, arguments.parts))
     rows = [row for row in ROWS if row.part in arguments.parts and arguments.device in (None, row.ours.device)]
-    return print_table([judge(row, measurements) for row in rows])
+    return print_table([judge(row, measurements.value) for row in rows])
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import os
 import sys
 from pathlib import Path
 
-from ratios import HERE, Command, Measurements, Ours, Row, Theirs, built, judge, parse_arguments, print_table
+import ratios
+from ratios import HERE, Command, Lookup, Measurements, Ours, Row, Theirs, Value
 
 AT_MOST = {"saxpy": 1.15, "stencil": 1.15, "sum": 1.15, "histogram": 1.15, "exp-tanh": 0.5, "mandelbrot": 0.5}
 PARTS = [*AT_MOST, "launch", "scaling"]
@@ -38,16 +39,16 @@ def rows_of(part: str, threads: int, has_pocl: bool) -> list[Row]:
         return [Row(ours("launch.replay", threads), chain, 0.2), Row(ours("launch.eager", threads), chain)]
     kernel = ours(f"{part}.kernel", threads)
     rows = [Row(kernel, openmp(part, threads), AT_MOST[part])]
-    if part == "sum":
-        rows.append(Row(ours("sum.library", threads), openmp(part, threads), AT_MOST[part]))
+    if part in ("sum", "histogram"):
+        rows.append(Row(ours(f"{part}.library", threads), openmp(part, threads), AT_MOST[part]))
     return [*rows, Row(kernel, pocl(part, threads), 1)] if has_pocl else rows
 
 
-def judge_scaling(measurements: Measurements, threads: int) -> list[str]:
+def judge_scaling(value: Lookup, threads: int) -> list[str]:
     """How much faster all threads draw the Mandelbrot set than one does."""
 
     def speed_up(one: Ours | Theirs, many: Ours | Theirs) -> float | None:
-        slow, fast = measurements.value(one), measurements.value(many)
+        slow, fast = value(one), value(many)
         return slow[0] / fast[0] if slow and fast else None
 
     own = speed_up(ours("mandelbrot.kernel", 1), ours("mandelbrot.kernel", threads))
@@ -63,22 +64,38 @@ def judge_scaling(measurements: Measurements, threads: int) -> list[str]:
 
 def yardstick(program: str, floors: Path) -> Command | None:
     command: Command = ["g++", "-std=c++20", HERE / f"{program}.cpp", *FLAGS[program], "-o", floors / program]
-    return built(floors / program, [command])
+    return ratios.built(floors / program, [command])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores")
     parser.add_argument("--without-pocl", action="store_true", help="compare with OpenMP only")
-    arguments = parse_arguments(parser, PARTS)
-    measurements = Measurements(arguments.reprise, lambda program: yardstick(program, arguments.floors))
+    parser.add_argument("--rounds", type=int, default=3, help="how often the sides take turns (default: 3)")
+    arguments = ratios.parse_arguments(parser, PARTS)
+    if arguments.rounds < 1:
+        parser.error(f"expected at least one round, received {arguments.rounds}")
+    rounds = [
+        Measurements(arguments.reprise, lambda program: yardstick(program, arguments.floors))
+        for _ in range(arguments.rounds)
+    ]
+
+    def best(figure: Ours | Theirs) -> Value | None:
+        values = [each.value(figure) for each in rounds]
+        return None if None in values else min(value for value in values if value)
+
+    def judge_part(part: str, value: Lookup) -> list[list[str]]:
+        if part == "scaling":
+            return [judge_scaling(value, arguments.threads)]
+        return [ratios.judge(row, value) for row in rows_of(part, arguments.threads, not arguments.without_pocl)]
+
     table = []
     for part in arguments.parts:
-        if part == "scaling":
-            table.append(judge_scaling(measurements, arguments.threads))
-        else:
-            table += [judge(row, measurements) for row in rows_of(part, arguments.threads, not arguments.without_pocl)]
-    return print_table(table)
+        # The speed of shared memory and cores drifts, so the sides take turns and each counts its best.
+        for each in rounds:
+            judge_part(part, each.value)
+        table += judge_part(part, best)
+    return ratios.print_table(table)
 
 
 if __name__ == "__main__":

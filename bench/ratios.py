@@ -52,6 +52,9 @@ class Row:
         return self.ours.name.split(".")[0]
 
 
+Lookup = Callable[[Ours | Theirs], Value | None]
+
+
 def run(command: Command) -> str | None:
     """What the command printed. A failure is reported, and costs only the figures that depend on it."""
     print("+", *command, file=sys.stderr, flush=True)
@@ -105,10 +108,10 @@ class Measurements:
         return next(((each["value"], each["unit"]) for each in found), None)
 
 
-def judge(row: Row, measurements: Measurements) -> list[str]:
+def judge(row: Row, lookup: Lookup) -> list[str]:
     """The row's cells, of which the last is its verdict."""
-    ours = measurements.value(row.ours)
-    other = measurements.value(row.against) if row.against else None
+    ours = lookup(row.ours)
+    other = lookup(row.against) if row.against else None
     ratio = ours[0] / other[0] if ours and other else None
     target = f"<= {row.at_most}" if row.at_most else f">= {row.at_least}" if row.at_least else ""
     verdict = ""

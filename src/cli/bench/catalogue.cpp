@@ -41,7 +41,7 @@ std::span<const Benchmark> benchmarks() {
       {"saxpy", "y += a * x over 16 million floats", run_saxpy},
       {"stencil", "a five-point stencil on a grid of 4096 by 4096", run_stencil},
       {"sum", "16 million floats, by a plain kernel and by reduce", run_sum},
-      {"histogram", "16 million bytes into 256 bins", run_histogram},
+      {"histogram", "16 million bytes into 256 bins, by a plain kernel and by the library", run_histogram},
       {"exp-tanh", "four each of exp and tanh on 2 million floats", run_exp_tanh},
       {"mandelbrot", "2048 by 2048 points, with up to 256 turns each", run_mandelbrot},
   };

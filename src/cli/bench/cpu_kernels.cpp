@@ -143,12 +143,15 @@ Figures run_histogram(const Device& device) {
   const std::vector<u8> values = random_bytes(on.count());
   const Buffer<const u8> in = on.stream.upload(values);
   const Buffer<u32> bins = on.stream.alloc<u32>(kBins);
-  const Figure figure = on.time("kernel", [&] {
+  Figures figures{on.time("kernel", [&] {
     on.stream.fill(bins, 0);
     on.stream.launch(kernel, groups(on.count() / kValuesPerGroup), in, bins);
-  });
+  })};
   require_result(is_histogram(values, on.stream.read(bins)), "the histogram");
-  return {figure};
+  on.stream.fill(bins, 0);
+  figures.push_back(on.time("library", [&] { histogram(on.stream, in, bins); }));
+  require_result(is_histogram(values, on.stream.read(bins)), "the library's histogram");
+  return figures;
 }
 
 Figures run_exp_tanh(const Device& device) {
