@@ -26,9 +26,9 @@ kernel void stencil(global const float* restrict in, global float* restrict out,
 // OpenCL 1.2 has neither subgroups nor float atomics.
 kernel void sum(global const float* restrict values, volatile global uint* total) {
   local float parts[SUM_GROUP_SIZE];
-  const size_t first = get_group_id(0) * VALUES_PER_GROUP;
+  const size_t share = COUNT / get_num_groups(0), first = get_group_id(0) * share;
   float own = 0;
-  for (size_t at = 0; at < VALUES_PER_GROUP; at += SUM_GROUP_SIZE) own += values[first + at + get_local_id(0)];
+  for (size_t at = 0; at < share; at += SUM_GROUP_SIZE) own += values[first + at + get_local_id(0)];
   parts[get_local_id(0)] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) != 0) return;
@@ -39,10 +39,10 @@ kernel void sum(global const float* restrict values, volatile global uint* total
 
 kernel void histogram(global const uchar* restrict values, global uint* restrict bins) {
   local uint own[BINS];
-  const size_t first = get_group_id(0) * VALUES_PER_GROUP;
+  const size_t share = COUNT / get_num_groups(0), first = get_group_id(0) * share;
   own[get_local_id(0)] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (size_t at = 0; at < VALUES_PER_GROUP; at += BINS) atomic_inc(&own[values[first + at + get_local_id(0)]]);
+  for (size_t at = 0; at < share; at += BINS) atomic_inc(&own[values[first + at + get_local_id(0)]]);
   barrier(CLK_LOCAL_MEM_FENCE);
   atomic_add(&bins[get_local_id(0)], own[get_local_id(0)]);
 }
@@ -106,7 +106,7 @@ class Launch {
     const auto define = [](const char* macro, std::size_t value) {
       return std::string(" -D") + macro + "=" + std::to_string(value);
     };
-    const std::string options = define("SUM_GROUP_SIZE", kSumGroupSize) + define("VALUES_PER_GROUP", kValuesPerGroup) +
+    const std::string options = define("SUM_GROUP_SIZE", kSumGroupSize) + define("COUNT", kCount) +
                                 define("BINS", kBins) + define("CHAIN_LINKS", kChainLinks) +
                                 define("MANDELBROT_TURNS", kMandelbrotTurns);
     const char* source = kSource;
@@ -123,6 +123,12 @@ class Launch {
                                  nullptr),
           "clEnqueueNDRangeKernel");
     check(clFinish(queue_.get()), "clFinish");
+  }
+
+  [[nodiscard]] cl_uint cores() const {
+    cl_uint count = 0;
+    check(clGetDeviceInfo(device_, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(count), &count, nullptr), "clGetDeviceInfo");
+    return count;
   }
 
  private:
@@ -171,7 +177,7 @@ double time_sum() {
   const Launch launch("sum", values, total);
   const double time_us = median_us([&] {
     total[0] = 0;
-    launch(kCount / kValuesPerGroup * kSumGroupSize, 1, kSumGroupSize);
+    launch(merging_groups(launch.cores()) * kSumGroupSize, 1, kSumGroupSize);
   });
   return checked(time_us, is_sum(values, total[0]));
 }
@@ -182,7 +188,7 @@ double time_histogram() {
   const Launch launch("histogram", values, bins);
   const double time_us = median_us([&] {
     std::fill(bins.begin(), bins.end(), 0);
-    launch(kCount / kValuesPerGroup * kBins, 1, kBins);
+    launch(merging_groups(launch.cores()) * kBins, 1, kBins);
   });
   return checked(time_us, is_histogram(values, bins));
 }

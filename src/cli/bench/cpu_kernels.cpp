@@ -23,12 +23,12 @@ void stencil(Span<const f32> in, Span<f32> out, Val<u32> side) {
       0.125F * (from(row, column - 1) + from(row, column + 1) + from(row - 1, column) + from(row + 1, column));
 }
 
-/// Calls `visit` with this invocation's share of its group's values.
+/// Calls `visit` with this invocation's share of its group's values. The groups divide the values evenly.
 template <class T, class Visit>
 void for_own_values(const Span<const T>& values, const Visit& visit) {
-  const Val<u32> first = group_id() * kValuesPerGroup;
-  for_(first + local_id(), min(first + kValuesPerGroup, values.size()), group_size(),
-       [&](Val<u32> at) { visit(values[at].load()); });
+  const Val<u32> share = values.size() / group_count();
+  const Val<u32> first = group_id() * share;
+  for_(first + local_id(), first + share, group_size(), [&](Val<u32> at) { visit(values[at].load()); });
 }
 
 void sum(Span<const f32> values, Span<f32> total) {
@@ -128,7 +128,7 @@ Figures run_sum(const Device& device) {
   const Buffer<f32> total = on.stream.alloc<f32>(1);
   Figures figures{on.time("kernel", [&] {
     on.stream.fill(total, 0);
-    on.stream.launch(kernel, groups(on.count() / kValuesPerGroup), in, total);
+    on.stream.launch(kernel, groups(merging_groups(device.info().compute_units)), in, total);
   })};
   require_result(is_sum(values, on.stream.read_value(total)), "the sum");
   on.stream.fill(total, 0);
@@ -145,7 +145,7 @@ Figures run_histogram(const Device& device) {
   const Buffer<u32> bins = on.stream.alloc<u32>(kBins);
   Figures figures{on.time("kernel", [&] {
     on.stream.fill(bins, 0);
-    on.stream.launch(kernel, groups(on.count() / kValuesPerGroup), in, bins);
+    on.stream.launch(kernel, groups(merging_groups(device.info().compute_units)), in, bins);
   })};
   require_result(is_histogram(values, on.stream.read(bins)), "the histogram");
   on.stream.fill(bins, 0);

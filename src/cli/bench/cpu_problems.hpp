@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
@@ -19,8 +20,8 @@ inline constexpr int kRuns = 31;
 
 inline constexpr float kSaxpyFactor = 2;
 inline constexpr std::uint32_t kBins = 256;
-/// How many values one group of the sum or the histogram takes.
-inline constexpr std::uint32_t kValuesPerGroup = 1U << 15U;
+/// Each group of the sum or the histogram merges its result once, as each OpenMP thread does, so there are few of them.
+constexpr std::uint32_t merging_groups(std::uint32_t cores) { return std::bit_ceil(4 * cores); }
 inline constexpr std::uint32_t kChainLinks = 4;
 inline constexpr std::uint32_t kMandelbrotTurns = 256;
 
