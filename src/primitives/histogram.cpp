@@ -77,9 +77,9 @@ void count_floats(const Recipe& recipe, const ConstElements& values, const Eleme
                   const AnyVal& low, const AnyVal& high) {
   const AnyVal bin_total = bins.size().to<u32>();
   const AnyVal half_width = high * 0.5 - low * 0.5;
-  const AnyVal is_range = (half_width > 0) & lang::apply("isfinite", {half_width});
-  assert_(is_range.as<bool>(), "`low` and `high` are no finite range");
   const AnyVal scale = bin_total.to(low.type()) / half_width;
+  const AnyVal is_range = (half_width > 0) & lang::apply("isfinite", {half_width}) & lang::apply("isfinite", {scale});
+  assert_(is_range.as<bool>(), "`low` and `high` are no finite range that is wide enough for its bins");
   count_in_bins(recipe, values, bins, count, [&](const AnyVal& element) {
     const AnyVal value = element.to(low.type());
     const AnyVal exists = (value >= low) & (value <= high) & (bin_total != 0);

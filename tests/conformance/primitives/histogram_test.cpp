@@ -54,6 +54,8 @@ TEST_P(Histogram, ABadRangeIsRefusedAtOnceOrAtReplay) {
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"range"}, [&] { histogram(stream(), values, bins); }));
   stream().replay(record(device(), [&](Stream& s, Scalar<f64> high) { histogram(s, values, 0, high, bins); }), -1.0);
   EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"`high`"}, [&] { (void)stream().read(bins); }));
+  histogram(stream(), values, 0, 1e-39, bins);
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"wide enough"}, [&] { (void)stream().read(bins); }));
 }
 
 }  // namespace

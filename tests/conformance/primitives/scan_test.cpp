@@ -145,6 +145,17 @@ TEST_P(Scan, ARecordingTakesTheRowLengthAtReplayAndChecksIt) {
       fails_with(ErrorCode::invalid_argument, {"`results`"}, [&] { stream().replay(sums, x, out.slice(0, 3), 3); }));
 }
 
+TEST_P(Scan, TwoToTheThirtyOneElementsAreTooMany) {
+  constexpr u64 kSize = u64{1} << 31U;
+  if (device().info().max_buffer_bytes < kSize) return;
+  // In a recording, the buffer takes no memory.
+  const auto body = [&](Stream& s) {
+    const Buffer<u8> values = s.alloc<u8>(kSize);
+    inclusive_scan(s, values, values);
+  };
+  EXPECT_TRUE(fails_with(ErrorCode::too_large, {"`values`", "2147483647"}, [&] { (void)record(device(), body); }));
+}
+
 TEST_P(Scan, BadArgumentsAreNamed) {
   const AnyBuffer x = stream().upload({1.0F, 2.0F, 3.0F});
   const auto is_refused = [&](std::string_view fragment, const AnyBuffer& out, const ScanOptions& options = {}) {
