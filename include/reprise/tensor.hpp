@@ -6,6 +6,7 @@
 #include <reprise/tensor/creation.hpp>
 #include <reprise/tensor/custom.hpp>
 #include <reprise/tensor/elementwise.hpp>
+#include <reprise/tensor/files.hpp>
 #include <reprise/tensor/indexing.hpp>
 #include <reprise/tensor/layers.hpp>
 #include <reprise/tensor/reductions.hpp>

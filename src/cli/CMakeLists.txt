@@ -8,6 +8,8 @@ set_target_properties(reprise_command PROPERTIES OUTPUT_NAME reprise)
 target_include_directories(reprise_command PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(reprise_command PRIVATE
   reprise::reprise fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(reprise_command PRIVATE llama_model)
+set_property(SOURCE bench/decode.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/examples)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS REPRISE_VERSION="${PROJECT_VERSION}")
 # These two do little, and optimising the templates that they include would triple their build time.
 set_property(SOURCE main.cpp json.cpp PROPERTY COMPILE_OPTIONS -O0)

@@ -15,6 +15,8 @@ Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_bounds(const Device& device);
 Figures run_tensor(const Device& device);
 Figures run_tensor_host(const Device& device);
+Figures run_decode_135m(const Device& device);
+Figures run_decode_1b(const Device& device);
 Figures run_saxpy(const Device& device);
 Figures run_stencil(const Device& device);
 Figures run_sum(const Device& device);
@@ -38,6 +40,8 @@ std::span<const Benchmark> benchmarks() {
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
       {"tensor", "an elementwise chain, softmax, RMS norm and a sum, on tensors of 512 MiB", run_tensor},
       {"tensor-host", "the host's time for the tensor ops of one step of a language model", run_tensor_host},
+      {"decode-135m", "a greedy token of the Llama example, with the shapes of SmolLM2-135M", run_decode_135m, false},
+      {"decode-1b", "the same with those of Llama-3.2-1B, in 2.5 GB", run_decode_1b, false},
       {"saxpy", "y += a * x over 16 million floats", run_saxpy},
       {"stencil", "a five-point stencil on a grid of 4096 by 4096", run_stencil},
       {"sum", "16 million floats, by a plain kernel and by reduce", run_sum},
