@@ -40,6 +40,7 @@ class ReferenceBackend final : public host::HostBackend, private detail::MemoryC
     std::unique_ptr<detail::Memory> memory = HostBackend::allocate(kind, size_bytes);
     std::fill_n(reinterpret_cast<u64*>(memory->address), std::min(size_bytes, kMostPoisonedBytes) / sizeof(u64),
                 kPoison);
+    memory->is_zeroed = false;
     if (!shadow_ || kind != detail::MemoryKind::device) return memory;
     return shadow_->attach(std::move(memory), HostBackend::allocate(kind, size_bytes));
   }

@@ -13,13 +13,13 @@ thread_local bool is_in_sink = false;
 
 u64 size_bytes(const Parcel& parcel) {
   u64 bytes = sizeof parcel + parcel.records.size() * sizeof(u64);
-  for (const Message& message : parcel.forwarded) bytes += sizeof message + message.text.size();
+  for (const Message& message : parcel.texts) bytes += sizeof message + message.text.size();
   return bytes;
 }
 
 void send(const Parcel& parcel) {
   const auto send_one = [&](const Message& message) { parcel.stream->send(parcel.sink.get(), message); };
-  for (const Message& message : parcel.forwarded) send_one(message);
+  for (const Message& message : parcel.texts) send_one(message);
   for (std::span<const u64> rest = parcel.records; !rest.empty() && rest.front() != 0;) {
     const ir::Lowered* lowered = parcel.work->kernel_of_launch(static_cast<u32>(rest.front() >> 32U));
     const u32 index = static_cast<u32>(rest.front()) - 1;

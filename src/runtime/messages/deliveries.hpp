@@ -19,8 +19,8 @@ struct Parcel {
   /// See `ir::Prints`.
   std::vector<u64> records = {};
   u64 dropped = 0;
-  /// From a `Forwarder`, in place of those two.
-  std::vector<Message> forwarded = {};
+  /// In place of those two and `work`, from a `Forwarder` or the library itself.
+  std::vector<Message> texts = {};
 };
 
 /// Takes one device's messages to their sinks, one at a time, in the order in which their commands settled.

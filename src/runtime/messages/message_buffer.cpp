@@ -36,7 +36,7 @@ void MessageBuffer::enqueue(Backend& backend, QueueIndex queue, Place counters,
 }
 
 void MessageBuffer::settle(bool had_its_inputs, std::vector<Message> forwarded) {
-  if (had_its_inputs) parcel_.forwarded = std::move(forwarded);
+  if (had_its_inputs) parcel_.texts = std::move(forwarded);
   if (had_its_inputs && lease_) {
     Counters counters{};
     std::memcpy(counters.data(), lease_.host(), sizeof counters);

@@ -19,6 +19,11 @@ class Printing {
   void issue(StreamState& stream, Submission&& submission, u64 record_words, Enqueue enqueue);
   /// Follows each wait on the user's behalf: see `Deliveries::deliver`.
   void deliver() { deliveries_.deliver(); }
+  /// Delivers messages of the library's own, in their turn.
+  void say(Parcel parcel) {
+    deliveries_.post(std::move(parcel));
+    deliver();
+  }
 
  private:
   Points to_wait_for(const Scheduler& scheduler, Moment moment, u64 size_bytes, u64 budget_bytes);

@@ -5,8 +5,9 @@
 namespace reprise::detail {
 
 void warn(const Stream& stream, std::string text) {
-  Sinks& sinks = *Handles::state(stream)->sinks;
-  sinks.send(sinks.current().get(), {MessageKind::warning, std::move(text)});
+  const StreamState& state = *Handles::state(stream);
+  state.device->printing.say(
+      {.stream = state.sinks, .sink = state.sinks->current(), .texts = {{MessageKind::warning, std::move(text)}}});
 }
 
 }  // namespace reprise::detail
