@@ -14,6 +14,14 @@ reprise_add_sources(test_support support)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC reprise::reprise GTest::gmock fmt::fmt SPIRV-Tools-static)
 
+# A suite's conformance tests again, with `backend` behind a server on loopback.
+function(reprise_add_remote_run name backend)
+  add_test(NAME remote_${name}_${backend} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/through_server.sh
+    $<TARGET_FILE:reprise_command> ${backend} $<TARGET_FILE:test_${name}> --gtest_brief=1 --gtest_filter=*/tcp_*)
+  set_tests_properties(remote_${name}_${backend} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+endfunction()
+
 # One executable, test_<name>, from every source file under the folders given.
 function(reprise_add_suite name)
   add_executable(test_${name})
@@ -24,9 +32,13 @@ function(reprise_add_suite name)
   target_link_libraries(test_${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND test_${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+  if(REPRISE_REMOTE AND REPRISE_BUILD_COMMAND AND ARGN MATCHES "conformance/")
+    reprise_add_remote_run(${name} cpu)
+    reprise_add_remote_run(${name} cuda)
+  endif()
 endfunction()
 
-# Each of these runs on every back end that is present.
+# Each of these runs on every back end that is present, and through a server.
 reprise_add_suite(kernels conformance/kernels)
 reprise_add_suite(runtime conformance/runtime)
 reprise_add_suite(arithmetic conformance/arithmetic)

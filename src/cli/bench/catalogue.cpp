@@ -11,6 +11,7 @@ Figures run_reduce(const Device& device);
 Figures run_scan(const Device& device);
 Figures run_sort(const Device& device);
 Figures run_transfer(const Device& device);
+Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_bounds(const Device& device);
 Figures run_tensor(const Device& device);
@@ -31,6 +32,8 @@ std::span<const Benchmark> benchmarks() {
       {"scan", "the running sums of 2^26 integers, and a copy of them", run_scan},
       {"sort", "2^26 integers, with their indices and alone", run_sort},
       {"transfer", "1 GiB to and from ordinary host memory, and from a write view", run_transfer},
+      {"remote", "for a server on loopback: 256 MiB each way and small round trips, beside a bare socket", run_remote,
+       false},
       {"pagerank-14", "a PageRank iteration on a Kronecker graph of 426 thousand arcs",
        [](const Device& device) { return run_pagerank_at(device, 14); }},
       {"pagerank-22", "the same with 128 million arcs, in 2 GiB of host memory",

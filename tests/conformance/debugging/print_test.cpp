@@ -41,7 +41,7 @@ TEST_P(Print, TextStaysTextAndOutOfTheGeneratedCode) {
   const CollectedMessages messages(stream());
   stream().launch(say, threads(1), 0);
   EXPECT_THAT(messages.after_sync(), ElementsAre("100% %s %n \"quoted\" \\ */ \n\xc3\xa9 {}"));
-  if (GetParam() != "reference") {
+  if (!GetParam().ends_with("reference")) {
     EXPECT_THAT(say.source(device()), testing::Not(HasSubstr("quoted")));
   }
 }
