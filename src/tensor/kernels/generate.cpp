@@ -17,6 +17,8 @@ using lang::AnyVals;
 using Stores = std::vector<KernelSpec::Store>;
 
 constexpr std::size_t kMostNamedOps = 6;
+// A subgroup's accesses then fill their cache sectors along both axes.
+constexpr GroupSize kTile{8, 32};
 
 std::string name_of(const KernelSpec& spec) {
   std::vector<std::string_view> names;
@@ -31,8 +33,8 @@ std::string name_of(const KernelSpec& spec) {
   return name;
 }
 
-AnyVal id(std::string_view which, ScalarType type) {
-  return AnyVal(detail::Input{detail::trace::id(which, type, 0, {}), ir::element_type(type), {}});
+AnyVal id(std::string_view which, ScalarType type, u32 axis = 0) {
+  return AnyVal(detail::Input{detail::trace::id(which, type, axis, {}), ir::element_type(type), {}});
 }
 
 /// In pairs, which rounds less than one after another, and leaves fewer steps waiting.
@@ -210,7 +212,11 @@ class RowKernel {
 void trace_points(const SpecArguments& arguments) {
   const KernelSpec& spec = arguments.spec;
   const AnyVal first = id("global_id", spec.index_type) * spec.lanes;
-  Evaluator(arguments, arguments.unravel(first, 0, spec.sizes.size()), spec.lanes).store_all(spec.stores);
+  const std::size_t axes = spec.sizes.size();
+  AnyVals coordinates = spec.is_tiled ? arguments.unravel(id("global_id", spec.index_type, 2), 0, axes - 2)
+                                      : arguments.unravel(first, 0, axes);
+  if (spec.is_tiled) coordinates.insert(coordinates.end(), {id("global_id", spec.index_type, 1), first});
+  Evaluator(arguments, coordinates, spec.lanes).store_all(spec.stores);
 }
 
 }  // namespace
@@ -220,6 +226,7 @@ AnyKernel generate(const KernelSpec& spec) {
   // makes an elementwise result the same whatever it is fused with.
   KernelOptions options{.bounds = Bounds::off, .math = Math::strict};
   if (spec.column_axes > 0) options.group_size.x = spec.team.members * spec.team.rows_in_group;
+  if (spec.is_tiled) options.group_size = kTile;
   const auto body = [&] {
     const SpecArguments arguments(spec, 0);
     return spec.column_axes > 0 ? RowKernel(arguments).trace() : trace_points(arguments);

@@ -17,7 +17,7 @@ std::string key_of(const KernelSpec& spec) {
   };
 
   put(spec.parameters.size(), spec.indices.size(), spec.terms.size(), spec.stores.size());
-  put(spec.column_axes, spec.lanes, spec.index_type, spec.parts);
+  put(spec.column_axes, spec.lanes, spec.index_type, spec.is_tiled, spec.parts);
   put(spec.team.members, spec.team.rows_in_group, spec.team.turns, spec.team.holds_row, spec.team.is_across);
   put_list(spec.sizes);
   for (const Parameter& parameter : spec.parameters) put(parameter.kind, parameter.type.scalar);

@@ -88,6 +88,8 @@ struct KernelSpec {
   u32 lanes = 1;
   ScalarType index_type = ScalarType::u32;
   Team team;
+  /// Without columns: groups are tiles over the last two axes, since some loads run along one and the stores the other.
+  bool is_tiled = false;
   /// How many groups share each row's columns.
   Number parts = kOne;
 

@@ -240,7 +240,7 @@ Tensor scatter(TensorRef x, TensorRef indices, const TensorOrScalar& values, i64
   if (chosen.size() != 0) {
     const std::array operands{along_axis(result.slice(reached), indexed, shape, Source::target), stored,
                               input_operand(chosen, shape)};
-    submit(result, {OpCode::scatter, wide, shape, operands, static_cast<u8>(mode), reach_of(layout_of(result))});
+    submit(result, {OpCode::scatter, wide, shape, operands, static_cast<u8>(mode)});
   }
   release(values);
   return wide == type ? result : cast(std::move(result), type);

@@ -1,6 +1,7 @@
 #include "tensor/planning/describe.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "ir/types.hpp"
@@ -53,6 +54,25 @@ ScalarType index_type_for(const Cluster& cluster) {
     if (term.kind == TermKind::position) is_narrow = is_narrow && term.place.region.count < kMostNarrowIndex;
   }
   return is_narrow ? ScalarType::u32 : ScalarType::u64;
+}
+
+/// If some access runs along another axis than the last, and both are long, makes that the one before the last.
+bool arrange_tiles(Cluster& cluster) {
+  constexpr i64 kShortestTiledAxis = 32;
+  if (cluster.has_columns() || cluster.sizes.size() < 2) return false;
+  std::vector<std::size_t> order(cluster.sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  auto along = order.end();
+  for_each_place(cluster, [&](const Place& place) {
+    const Sizes& strides = place.index.strides;
+    if (along != order.end() || strides.back().is_always(0) || strides.back() == 1) return;
+    along = std::ranges::find_if(order, [&](std::size_t axis) { return strides[axis] == 1; });
+  });
+  if (along == order.end() || cluster.sizes[*along] < kShortestTiledAxis || cluster.sizes.back() < kShortestTiledAxis)
+    return false;
+  std::iter_swap(along, order.end() - 2);
+  cluster.reorder(order);
+  return true;
 }
 
 }  // namespace
@@ -166,28 +186,33 @@ void Description::append_arguments(const Issuer& issuer, std::vector<Argument>& 
 
 Step kernel_step(const StepContext& context, Cluster cluster) {
   cluster.simplify_axes();
+  const bool is_tiled = arrange_tiles(cluster);
   const DeviceInfo& info = context.device.info();
   const Node* reduction = cluster.first_reduction;
   const bool is_across = reduction != nullptr && runs_across_memory(*reduction);
   // A CPU makes its vectors of neighbouring invocations.
   Description description(context, cluster, !is_across && info.kind != DeviceKind::cpu);
   KernelSpec& spec = description.spec;
+  spec.is_tiled = is_tiled;
   const Size rows = cluster.count_on(cluster.is_column, false);
-  Size count = rows / spec.lanes;
+  std::array<Size, 3> counts{rows / spec.lanes, 1, 1};
   if (reduction != nullptr) {
     spec.team = team_for({rows, cluster.count_on(cluster.is_column), spec.lanes, is_across, reduction->parts > 1,
                           spec.terms.size(), info.max_group_size});
     spec.parts = description.add_number(reduction->parts);
-    count = ceil_div(rows, spec.team.rows_in_group) * reduction->parts;
+    counts[0] = ceil_div(rows, spec.team.rows_in_group) * reduction->parts;
+  } else if (const std::span sizes(cluster.sizes); is_tiled) {
+    counts = {sizes.back() / spec.lanes, sizes[sizes.size() - 2], product(sizes.first(sizes.size() - 2))};
   }
   const AnyKernel kernel = context.kernels.find(spec, context.compiles);
-  const bool takes_groups = reduction != nullptr;
+  const auto unit = reduction != nullptr ? detail::GridUnit::groups : detail::GridUnit::threads;
   // The kernel has all that it needs of the spec.
   spec = {};
-  return [kernel, count, takes_groups, bound = std::move(description)](const Issuer& issuer) {
+  return [kernel, counts, unit, bound = std::move(description)](const Issuer& issuer) {
     std::vector<Argument> arguments;
     bound.append_arguments(issuer, arguments);
-    issuer.stream.launch(kernel, takes_groups ? groups(issuer.size(count)) : threads(issuer.size(count)), arguments);
+    issuer.stream.launch(kernel, {unit, issuer.size(counts[0]), issuer.size(counts[1]), issuer.size(counts[2])},
+                         arguments);
   };
 }
 

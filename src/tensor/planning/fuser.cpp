@@ -21,6 +21,8 @@ constexpr std::size_t kMostAxes = 10;
 constexpr std::size_t kMostInstances = 2;
 // About the instructions that a GPU has to spare while it moves one element.
 constexpr u32 kMostRepeatedCost = 64;
+// A product has few to spare, and repeats its prologue for each row or column.
+constexpr u32 kMostPrologueCost = 8;
 constexpr u32 kGatherCost = 8;
 // An op this cheap that reads no array is computed by each task that wants it.
 constexpr u32 kFreeCost = 2;
@@ -338,7 +340,7 @@ class Fuser {
     const OpKind kind = node.kind();
     if (kind == OpKind::reduction && !take_columns(cluster, node, cluster.terms[instances[0]])) return false;
     const u32 cost = repeated_cost(site, node, instances);
-    if (site.repeated_cost + cost > kMostRepeatedCost) return false;
+    if (site.repeated_cost + cost > (site.is_prologue ? kMostPrologueCost : kMostRepeatedCost)) return false;
     std::optional<std::vector<Place>> places = locate_inputs(site, node, instances);
     if (!places) return false;
     const std::span<const Use> inputs = node.inputs();

@@ -41,11 +41,13 @@ Plan::Plan(const Device& device, const RelativeForm& form, std::span<const std::
   for (u32 slot = 0; slot < slot_count_; ++slot) {
     const ArrayInfo& array = graph.arrays[slot];
     const std::optional<MemoryUse::Life>& life = memory.lives[slot];
-    if (!life || memory.homes[slot] != slot) continue;
-    if (array.is_input || array.flags.is_visible) {
+    // A result that only a later segment writes needs its memory all the same.
+    const bool is_output = !array.is_input && array.flags.is_visible;
+    if ((!life && !is_output) || memory.homes[slot] != slot) continue;
+    if (array.is_input || is_output) {
       buffers_.push_back({slot, results[slot]});
-      parameters_.push_back(
-          {life->is_written ? Parameter::Kind::buffer : Parameter::Kind::const_buffer, ir::element_type(array.type)});
+      parameters_.push_back({is_output || life->is_written ? Parameter::Kind::buffer : Parameter::Kind::const_buffer,
+                             ir::element_type(array.type)});
     } else {
       stages_[life->first].allocated.push_back({slot, array.type, array.count});
       stages_[life->last].released.push_back(slot);

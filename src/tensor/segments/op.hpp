@@ -35,8 +35,8 @@ struct Op {
   const Shape& shape;
   std::span<const Operand> operands;
   u8 detail = 0;
-  /// What a failure marks of its target.
-  Reach written = {};
+  /// What a failure marks of its target, if not all.
+  std::optional<Reach> written = {};
 };
 
 }  // namespace reprise::lazy

@@ -21,7 +21,6 @@ void issue(const Stream& stream, Segment& segment, const TensorOptions& options,
   const Device device = stream.device();
   const std::shared_ptr<PlanCache> cache = PlanCache::of(device);
   const auto [plan, is_hit, compiles] = cache->find(device, form, options.max_cached_recordings);
-  if (plan->launches() == 0) return;
 
   std::vector<Argument> arguments;
   arguments.reserve(plan->parameters().size());
@@ -38,6 +37,7 @@ void issue(const Stream& stream, Segment& segment, const TensorOptions& options,
     if (Array* array = segment.slots[*binding.result].array) array->buffer = arguments.back().buffer();
     stats.reused_buffers += slot.is_input ? 1 : 0;
   }
+  if (plan->launches() == 0) return;
   plan->append_scalars(form, arguments);
   if (is_inline) {
     plan->issue(stream, arguments);

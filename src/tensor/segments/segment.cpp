@@ -87,7 +87,7 @@ void Segment::append(const Op& op, const Lane& lane, std::span<const Import> imp
     }
     if (operand.source == Source::target) {
       slots[id].is_written = true;
-      writes.push_back({id, op.written});
+      writes.push_back({id, op.written.value_or(Reach{0, operand.array->count})});
     }
     form.key.push_back(std::bit_cast<u64>(
         OperandRecord{id, operand.has_own_sizes, operand.source, operand.type, operand.form, operand.rank}));

@@ -96,6 +96,17 @@ TEST_P(TensorIndexing, ConcatJoinsAlongAnyAxisInTheCommonType) {
   EXPECT_THAT(joined.to_vector<f32>(), ElementsAre(0, 5, 6, 1, 7, 8));
 }
 
+TEST_P(TensorIndexing, ASegmentMayCloseInTheMiddleOfAFunction) {
+  set_tensor_options(stream(), {.max_segment_ops = 1});
+  const Tensor x = counting({2});
+  EXPECT_THAT(read(concat({x, pad(x, {{1, 0}})})), ElementsAre(0, 1, 0, 0, 1));
+}
+
+TEST_P(TensorIndexing, ALargeTransposeMovesEveryElement) {
+  const Integers values = read(counting({36, 2, 33}).transpose());
+  for (i32 at = 0; at < 33 * 2 * 36; ++at) ASSERT_EQ(values[at], at % 36 * 66 + at / 36 % 2 * 33 + at / 72);
+}
+
 TEST_P(TensorIndexing, PadHasNumPysModes) {
   const Tensor x = integers({1, 2, 3});
   EXPECT_THAT(read(pad(x, {{2, 1}}, {.value = 9})), ElementsAre(9, 9, 1, 2, 3, 9));

@@ -166,6 +166,21 @@ class RandomProgram {
     return {matmul(std::move(a.device), std::move(b.device).broadcast_to({inner, columns})), host};
   }
 
+  Both joined(Both a, Both b) {
+    const Shape shape = a.host.shape();
+    const std::size_t axis = choose(shape.size());
+    if (2 * a.device.size() > kMostElements) return a;
+    b = fitted(std::move(b), shape);
+    Shape longer = shape;
+    longer[axis] *= 2;
+    const HostTensor host(longer, [&](Point at) {
+      const bool is_first = at[axis] < shape[axis];
+      at[axis] %= shape[axis];
+      return (is_first ? a : b).host.at(at);
+    });
+    return {concat({std::move(a.device), std::move(b.device).broadcast_to(shape)}, static_cast<i64>(axis)), host};
+  }
+
   Both counted(const Shape& shape, std::size_t count) {
     u32 next = 0;
     return {arange(stream_, count, ScalarType::u32).reshape(shape),
@@ -177,7 +192,7 @@ class RandomProgram {
     if (depth == 0) return handles_[choose(handles_.size())];
     Both x = expression(depth - 1);
     const auto other = [&] { return expression(static_cast<int>(choose(depth))); };
-    switch (choose(16)) {
+    switch (choose(17)) {
       case 0:
       case 1: {
         const auto factor = static_cast<u32>(2 * number(3) + 1);
@@ -194,6 +209,7 @@ class RandomProgram {
       case 9: return gathered(std::move(x), other());
       case 10: return multiplied(std::move(x), other());
       case 11: return combined(counted(x.host.shape(), x.device.size()), x);
+      case 12: return joined(std::move(x), other());
       default: return viewed(std::move(x));
     }
   }
