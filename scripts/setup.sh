@@ -2,6 +2,7 @@
 
 build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
 build_packages+=(libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
+build_packages+=(zlib1g-dev libzstd-dev libexpat1-dev)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 test_packages+=(xz-utils)
 # The cpu back end takes any of these, and each release of Debian and Ubuntu has a different few. CI tests both ends.

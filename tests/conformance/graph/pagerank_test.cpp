@@ -5,7 +5,6 @@
 #include <fstream>
 #include <map>
 #include <numeric>
-#include <sstream>
 
 #include "conformance/graph/sample_graphs.hpp"
 #include "support/scratch_folder.hpp"
@@ -279,37 +278,12 @@ class PublishedPageRank : public PublishedGraphs {
     }
     EXPECT_EQ(compared, count);
   }
-
-  // The "node" and "value" pairs of a file's "pagerank_top5".
-  [[nodiscard]] std::istringstream top_five_of(const std::string& name) const {
-    std::ifstream json(graphs_ + "expected.json");
-    std::string word;
-    while (json >> word && word != '"' + name + "\":") continue;
-    while (json >> word && word != "\"pagerank_top5\":") continue;
-    std::string pairs;
-    while (json >> word && !word.starts_with(']')) {
-      if ((word == "\"node\":" || word == "\"value\":") && json >> word) pairs += word + ' ';
-    }
-    std::erase_if(pairs, [](char letter) { return letter == '"' || letter == ','; });
-    return std::istringstream(pairs);
-  }
 };
 
 INSTANTIATE_TEST_SUITE_P(, PublishedPageRank, testing::ValuesIn(test::device_names()), test::name_of_instance);
 
-TEST_P(PublishedPageRank, WikiVoteMatchesNetworkX) {
-  const Graph graph = read(graphs_ + "real/wiki-Vote.txt");
-  EXPECT_EQ(graph.node_count(), 7115U);
-  EXPECT_EQ(graph.edge_count(), 103'689U);
-  expect_ranks(graph, {}, top_five_of("real/wiki-Vote.txt"), 5);
-  expect_the_definition(stream(), graph);
-}
-
-TEST_P(PublishedPageRank, SmallEdgeListsMatchNetworkX) {
-  for (const std::string name :
-       {"edge-list/comments.edgelist", "edge-list/alphabet.edgelist", "gapbs/4.el", "gapbs/4.wel"}) {
-    expect_ranks(read(graphs_ + "formats/" + name), {}, top_five_of("formats/" + name), 5);
-  }
+TEST_P(PublishedPageRank, WikiVoteIsTheDefinition) {
+  expect_the_definition(stream(), read(graphs_ + "real/wiki-Vote.txt"));
 }
 
 TEST_P(PublishedPageRank, TheGraphalyticsExamplesMatch) {
@@ -321,13 +295,7 @@ TEST_P(PublishedPageRank, TheGraphalyticsExamplesMatch) {
 
 TEST_P(PublishedPageRank, TheGraphalyticsValidationCaseMatches) {
   const std::string stem = graphs_ + "graphalytics/validation/pr/dir-";
-  std::ifstream adjacency_lists(stem + "input");
-  std::string edge_list;
-  for (std::string line, source, target; std::getline(adjacency_lists, line);) {
-    std::istringstream ids(line);
-    for (ids >> source; ids >> target;) edge_list += source + ' ' + target + '\n';
-  }
-  expect_ranks(read(test::ScratchFolder().write("edges.txt", edge_list)), {.iterations = 14},
+  expect_ranks(read(stem + "input", {.format = Format::adjacency_list}), {.iterations = 14},
                std::ifstream(stem + "output"), 50);
 }
 

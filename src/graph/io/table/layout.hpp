@@ -1,0 +1,44 @@
+#pragma once
+
+#include "graph/io/table/header.hpp"
+
+namespace reprise::graph {
+
+/// How to read a table's rows, as found from its start.
+struct TableLayout {
+  Dialect dialect;
+  /// Records before this line are skipped.
+  u64 first_line = 1;
+  /// The header or else the first row, as which all others must be.
+  SampleRow model;
+  /// A row has `width` fields, but empty ones at its end may be added, or left out down to `least_width`.
+  std::size_t width = 0;
+  std::size_t least_width = 0;
+  /// Empty without a header.
+  std::vector<std::string> names;
+
+  std::size_t source = 0;
+  std::size_t target = 1;
+  std::optional<std::size_t> weight;
+  /// In an edge list without a header, some edges may lack the third column.
+  bool weight_is_optional = false;
+  /// The other columns that have names and are wanted.
+  std::vector<std::size_t> kept;
+
+  /// KONECT's first line declares these. The two sides of a bipartite graph are each numbered from 1.
+  std::optional<Direction> direction;
+  bool is_bipartite = false;
+
+  /// See `TableStart`.
+  std::optional<SampleRow> counts;
+  bool may_be_counts = false;
+  bool may_be_header = false;
+
+  /// As in `column "cost"` or `column 3`.
+  [[nodiscard]] std::string name_of(std::size_t column) const;
+};
+
+/// Reads nothing. Throws `bad_file`, with the flag that would settle it, for a table that leaves a doubt.
+TableLayout find_layout(TextFile& file, const ReadOptions& options);
+
+}  // namespace reprise::graph

@@ -1,0 +1,155 @@
+// Reads a table in rounds of blocks: all cores parse a round, and then one thread joins its blocks in order. So the
+// graph and the first error are those of reading line by line, and only a round of text is in memory at once.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "graph/io/column_builder.hpp"
+#include "graph/io/formats.hpp"
+#include "graph/io/table/block.hpp"
+#include "graph/io/table/first_row.hpp"
+#include "graph/parallel.hpp"
+
+namespace reprise::graph {
+namespace {
+
+// With its edges, a block stays in a core's cache.
+constexpr std::size_t kBlockBytes = std::size_t{1} << 18U;
+constexpr std::size_t kBlocksPerThread = 4;
+
+class TableReader {
+ public:
+  TableReader(TextFile& file, const ReadOptions& options, std::optional<NodeIds> nodes)
+      : file_(file),
+        options_(options),
+        layout_(find_layout(file, options)),
+        has_all_nodes_(nodes.has_value()),
+        set_{.ids = std::move(nodes).value_or(NodeIds())},
+        parser_(layout_, *set_.ids, options, file.errors()),
+        decimals_(parser_.new_decimals()),
+        columns_(layout_.kept.size(), ColumnBuilder(CellType::inferred, decimals_)) {}
+
+  Graph read() && {
+    std::vector<Block> blocks(kBlocksPerThread * host_threads());
+    for (bool has_ended = false; !has_ended;) {
+      // A block cannot know its lines' numbers, so it cannot tell a title from the table.
+      const std::size_t most = next_line_ <= layout_.first_line ? 1 : blocks.size();
+      std::size_t count = 0;
+      for (; count < most && !has_ended; ++count) {
+        blocks[count].text = file_.next_lines(kBlockBytes);
+        has_ended = blocks[count].is_last = file_.peek_bytes(1).empty();
+      }
+      read_round(std::span(blocks).first(count));
+    }
+    return std::move(*this).finish();
+  }
+
+ private:
+  void read_round(std::span<Block> blocks) {
+    std::vector<u8> is_parsed(blocks.size());
+    const u64 first_line = next_line_;
+    for_each_block(blocks.size(), 1, [&](u64 index, u64 /*end*/) {
+      try {
+        parser_.parse(blocks[index], first_line);
+        is_parsed[index] = 1;
+      } catch (const Error&) {
+        is_parsed[index] = 0;
+      }
+    });
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      Block& block = blocks[index];
+      // A fault is thrown from here, with its true line. It may be no fault, if the block starts within quotes.
+      if (is_parsed[index] == 0 || !unfinished_.empty()) {
+        block.text.insert(0, unfinished_);
+        parser_.parse(block, next_line_);
+      }
+      join(block);
+    }
+  }
+
+  void join(Block& block) {
+    u32 begin = 0;
+    for (const auto [edge, line_offset, end, is_target] : block.new_ids) {
+      const u32 node = number(Text(block.strings).substr(begin, end - begin), next_line_ + line_offset);
+      (is_target ? block.edges[edge].target : block.edges[edge].source) = node;
+      begin = end;
+    }
+    for (std::size_t index = 0; index < block.cells.size(); ++index) {
+      if (block.cells[index].empty()) continue;
+      columns_[index % columns_.size()].set(set_.edges.size() + index / columns_.size(), block.cells[index]);
+    }
+    if (!block.weights.empty()) {
+      set_.weights.resize(set_.edges.size(), 1);
+      set_.weights.insert(set_.weights.end(), block.weights.begin(), block.weights.end());
+    }
+    set_.edges.insert(set_.edges.end(), block.edges.begin(), block.edges.end());
+    decimals_.merge(block.decimals, next_line_ - block.first_line);
+    next_line_ += block.line_count;
+    unfinished_ = block.text.substr(block.text.size() - block.unfinished_bytes);
+    if (constexpr std::size_t kMostFieldBytes = std::size_t{1} << 24U; unfinished_.size() > kMostFieldBytes) {
+      throw file_.errors().at(next_line_, "a closing quote", "none within 16 MiB");
+    }
+  }
+
+  u32 number(Text id, u64 line) {
+    if (has_all_nodes_) throw file_.errors().at(line, "a node of the .v file beside this one", excerpt(id));
+    const u32 known = set_.ids->size();
+    const u32 node = set_.ids->intern(id);
+    if (node == known) check_new_id(id, line);
+    return node;
+  }
+
+  void check_new_id(Text id, u64 line) {
+    // A data frame writes a column of integers as floats once it has a gap.
+    const bool is_float = id.ends_with(".0");
+    has_floats_ |= is_float;
+    if (has_floats_ && to_real(id)) {
+      const std::string twin = is_float ? std::string(id.substr(0, id.size() - 2)) : std::string(id) + ".0";
+      if (set_.ids->find(twin)) {
+        throw file_.errors().at(line, "one spelling of each id", fmt::format("both {} and {}", id, twin),
+                                "they would be two nodes");
+      }
+    }
+    if (is_digit(id.front()) && is_digit(id.back())) return;
+    for (const Text invisible : {"\xC2\xA0", "\xE2\x80\x8B", "\xE2\x80\xAF", "\xE3\x80\x80", "\xEF\xBB\xBF"}) {
+      if (!id.starts_with(invisible) && !id.ends_with(invisible)) continue;
+      throw file_.errors().at(line, "spaces or tabs around the ids", excerpt(id),
+                              "it has a no-break or zero-width space");
+    }
+  }
+
+  Graph finish() && {
+    decimals_.require_settled(file_.errors());
+    set_.node_count = set_.ids->size();
+    set_.direction = options_.direction.value_or(layout_.direction.value_or(Direction::directed));
+    if (!set_.weights.empty()) set_.weights.resize(set_.edges.size(), 1);
+    if (!has_all_nodes_ && !layout_.is_bipartite) settle_first_row(set_, layout_, file_.errors());
+    Columns columns;
+    for (std::size_t index = 0; index < columns_.size(); ++index) {
+      add_column(columns.edges, layout_.names[layout_.kept[index]], columns_[index].finish(set_.edges.size()));
+    }
+    return make_graph(std::move(set_), std::move(columns));
+  }
+
+  TextFile& file_;
+  const ReadOptions& options_;
+  const TableLayout layout_;
+  const bool has_all_nodes_;
+  EdgeSet set_;
+  const BlockParser parser_;
+  Decimals decimals_;
+  std::vector<ColumnBuilder> columns_;
+
+  u64 next_line_ = 1;
+  std::string unfinished_;
+  bool has_floats_ = false;
+};
+
+}  // namespace
+
+Graph read_table(TextFile& file, const ReadOptions& options, std::optional<NodeIds> nodes) {
+  return TableReader(file, options, std::move(nodes)).read();
+}
+
+}  // namespace reprise::graph
