@@ -42,9 +42,12 @@ StridedMatrix StridedMatrix::transposed() const {
   return result;
 }
 
-AnyVals StridedMatrix::load_run(const AnyVal& row, const AnyVal& column, u32 count, ScalarType type) const {
+AnyVals StridedMatrix::load_run(const AnyVal& first_row, const AnyVal& column, u32 count, ScalarType type,
+                                u32 rows_on) const {
+  const AnyVal row = first_row + rows_on;
   const Guard has_row = inside(rows, row);
-  const AnyVal first = start + offset_on(rows, row) + offset_on(columns, column);
+  AnyVal first = start + offset_on(rows, first_row) + offset_on(columns, column);
+  if (rows_on != 0) first = first + offset_on(rows, rows_on);
   const u32 width = is_wide ? count : 1;
   AnyVals values;
   for (u32 done = 0; done < count; done += width) {

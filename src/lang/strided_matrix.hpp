@@ -28,8 +28,10 @@ struct StridedMatrix {
 
   /// Its runs go down the columns of this one. They are not wide.
   [[nodiscard]] StridedMatrix transposed() const;
-  /// `count` elements of a row from `column` on, converted to `type`.
-  [[nodiscard]] AnyVals load_run(const AnyVal& row, const AnyVal& column, u32 count, ScalarType type) const;
+  /// `count` elements of a row from `column` on, converted to `type`. A constant part of the row is best given as
+  /// `rows_on`, so that runs share the work of finding their addresses.
+  [[nodiscard]] AnyVals load_run(const AnyVal& first_row, const AnyVal& column, u32 count, ScalarType type,
+                                 u32 rows_on = 0) const;
   void store_run(const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values) const;
 };
 

@@ -56,11 +56,11 @@ class SumsInTiles {
     return tracer.kernel().memories[tracer.tile_memory(span_.type())].count / parts_;
   }
 
-  void store(const AnyVal& index, const AnyVal& sum) const {
-    if (parts_ == 1) return span_.store(index, sum);
+  void store_if(const AnyVal& guard, const AnyVal& index, const AnyVal& sum) const {
+    if (parts_ == 1) return span_.store_if(guard, index, sum);
     const ElementType half = ir::element_type(span_.type());
     const auto part = [&](u32 offset) { return AnyVal(Input{trace::extract(sum.input(), offset, half), half, {}}); };
-    span_.store_wide(index * 2, AnyVals{part(0), part(2)});
+    span_.store_wide_if(guard, index * 2, AnyVals{part(0), part(2)});
   }
 
   [[nodiscard]] AnyVals load(const AnyVal& index, u32 count) const {
@@ -105,14 +105,16 @@ void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& firs
   const u32 chunk = shape_of(tile).chunk();
   const u32 chunks_in_row = tile.columns / chunk;
   const u32 chunks = tile.rows * chunks_in_row;
-  const AnyVal self = local_id();
+  const AnyVal self = local_id(0, {});
   const AnyVal own_row = self / chunks_in_row;
   const AnyVal own_column = self % chunks_in_row * chunk;
+  const AnyVal source_row = own_row + first_row;
   const auto copy = [&] {
     for (u32 first = 0; first < chunks; first += group.x) {
       const AnyVal row = own_row + first / chunks_in_row;
       const AnyVal column = own_column + first % chunks_in_row * chunk;
-      const AnyVals values = source.load_run(row + first_row, column + first_column, chunk, tile.type);
+      const AnyVals values =
+          source.load_run(source_row, column + first_column, chunk, tile.type, first / chunks_in_row);
       AnySpan(tile.memory, tile.type).store_late(index_in(tile, row, column), values);
     }
   };
@@ -152,8 +154,8 @@ void for_each_run_of_sums(const TileSums& sums, u32 run,
   for_range(0, sums.rows, rows, [&](const AnyVal& first_row) {
     barrier();
     for_each_sum(sums, [&](const AnyVal& sum, const AnyVal& row, const AnyVal& column) {
-      const auto store = [&] { staged.store((row & (rows - 1)) * pitch + column, sum); };
-      rows == sums.rows ? store() : when((row & ~(rows - 1)) == first_row, store);
+      if (rows == sums.rows) return staged.store_if(constant(true), row * pitch + column, sum);
+      staged.store_if((row & ~(rows - 1)) == first_row, (row & (rows - 1)) * pitch + column, sum);
     });
     barrier();
     for_range(local_id(), runs, group_size_now(), [&](const AnyVal& index) {

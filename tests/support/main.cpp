@@ -20,8 +20,23 @@ void fail(const std::string& message) {
   ADD_FAILURE() << message;
 }
 
+/// Debian 12's validator predates cooperative matrices.
+bool predates(const spvtools::SpirvTools& tools, std::span<const std::uint32_t> module) {
+  constexpr std::uint32_t kCapability = 2U << 16U | 17U;
+  constexpr std::size_t kHeaderWords = 5;
+  for (std::size_t at = kHeaderWords; module[at] == kCapability; at += 2) {
+    const char* name = module[at + 1] == 6022   ? "CooperativeMatrixKHR"
+                       : module[at + 1] == 5116 ? "BFloat16TypeKHR"
+                                                : nullptr;
+    std::vector<std::uint32_t> words;
+    if (name != nullptr && !tools.Assemble(std::string("OpCapability ") + name, &words)) return true;
+  }
+  return false;
+}
+
 void validate(std::span<const std::uint32_t> module) {
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
+  if (predates(tools, module)) return;
   tools.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&, const char* message) {
     fail(std::string("spirv-val: ") + message);
   });

@@ -68,7 +68,9 @@ Card examine(const Driver& driver, int ordinal) {
            .compute_units = attribute(DeviceAttribute::multiprocessor_count),
            .groups_make_progress = true,
            .flushes_subnormals = false,
-           .has_f64 = true},
+           .has_f64 = true,
+           .has_f16_tiles = has_tensor_cores(compiler.target()),
+           .has_bf16_tiles = has_tensor_cores(compiler.target())},
           device,
           compiler};
 }
@@ -102,6 +104,12 @@ const Machine& machine() {
   return *found;
 }
 
+WarpGroups chosen_warp_groups(const Nvrtc& compiler) {
+  const char* setting = std::getenv("REPRISE_CUDA_WARP_GROUPS");
+  const bool is_wanted = setting == nullptr || std::string_view(setting) != "0";
+  return is_wanted && compiler.target() == 90 && compiler.knows_card() ? WarpGroups::on : WarpGroups::off;
+}
+
 Replays chosen_replays() {
   const char* setting = std::getenv("REPRISE_CUDA_SERIAL");
   return setting != nullptr && std::string_view(setting) == "1" ? Replays::in_steps : Replays::as_graphs;
@@ -124,20 +132,20 @@ class CudaBackend final : public detail::Backend {
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return card_.info; }
-  [[nodiscard]] ir::LoweringOptions lowering() const override { return {}; }
+  [[nodiscard]] ir::LoweringOptions lowering() const override { return {.keeps_tiles = true}; }
 
   std::unique_ptr<detail::Memory> allocate(detail::MemoryKind kind, u64 size_bytes) override {
     return std::make_unique<Memory>(context_, kind, size_bytes);
   }
 
   std::shared_ptr<detail::Program> compile(const ir::Kernel& kernel, detail::Variant variant) override {
-    const KernelSource code = generate(kernel, variant, card_.compiler.target(), replays_);
+    const KernelSource code = generate(kernel, variant, card_.compiler.target(), replays_, warp_groups_);
     return std::make_shared<Program>(context_, card_.compiler.compile(code.source, cache_), code,
                                      kernel.options.group_size, card_.info.compute_units);
   }
 
   std::string source(const ir::Kernel& kernel) override {
-    return without_repeated_lines(generate(kernel, {}, card_.compiler.target()).source.text);
+    return without_repeated_lines(generate(kernel, {}, card_.compiler.target(), replays_, warp_groups_).source.text);
   }
 
   std::unique_ptr<detail::Executable> instantiate(std::shared_ptr<const detail::Plan> plan) override {
@@ -200,6 +208,7 @@ class CudaBackend final : public detail::Backend {
 
   const Card& card_;
   Replays replays_ = chosen_replays();
+  WarpGroups warp_groups_ = chosen_warp_groups(card_.compiler);
   detail::DiskCache cache_ = detail::DiskCache::of_user("cuda");
   Context context_;
   ServiceKernels services_;

@@ -6,11 +6,15 @@
 
 #include "backends/cuda/prelude.hpp"
 #include "backends/cuda/statements.hpp"
+#include "backends/cuda/tiles/natives.hpp"
+#include "backends/cuda/tiles/tensor_cores.hpp"
 #include "base/errors.hpp"
+#include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/hide_halves.hpp"
 #include "ir/passes/hide_loop_starts.hpp"
 #include "ir/passes/widen_halves.hpp"
+#include "ir/tiles.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -47,7 +51,7 @@ constexpr std::string_view kReplayedCounts =
 
 constexpr std::string_view kEntry = R"(
 struct Triple {{ u64 x, y, z; }};
-extern __shared__ __align__(16) u8 shared_memory[];
+extern __shared__ __align__({shared_alignment}) u8 shared_memory[];
 
 extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_constant__ Launch launch) {{
   EarlierLaunches earlier(launch.zero);
@@ -74,10 +78,12 @@ extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_con
       group.x = index - row * groups.x;
     }}
     {condition}invocation(group, groups);
-{between_groups}  }}
+{end_copies}{between_groups}  }}
 {epilogue}}}
 )";
 
+// A copy that a kernel never awaited must not land in the next group's arrays.
+constexpr std::string_view kEndCopies = "    asm volatile(\"cp.async.wait_all;\" ::: \"memory\");\n";
 constexpr std::string_view kBetweenGroups = "    if (index + gridDim.x < total) __syncthreads();\n";
 
 constexpr std::string_view kSetCondition = R"(  if (threadIdx.x == 0) {
@@ -116,7 +122,8 @@ std::string in_range_condition(GroupSize size) {
 
 }  // namespace
 
-KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Architecture target, Replays replays) {
+KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Architecture target, Replays replays,
+                      WarpGroups warp_groups) {
   const u32 word_count = ir::first_word(lowered, lowered.parameters.size());
   if (word_count > kMaxArgumentWords) {
     throw detail::bad_argument(fmt::format("kernel \"{}\"", lowered.name), "its arguments",
@@ -124,6 +131,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
                                std::to_string(word_count), ErrorCode::too_large);
   }
   ir::Kernel kernel = lowered;
+  lower_tiles(kernel, target, warp_groups);
   ir::widen_halves(kernel);
   ir::hide_halves(kernel);
   ir::hide_loop_starts(kernel);
@@ -131,21 +139,27 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   const GroupSize size = kernel.options.group_size;
   const bool is_eager = variant.use == Use::eager;
   const bool sets_condition = variant.use == Use::loop_control && replays == Replays::as_graphs;
+  const bool is_card_specific = uses_warp_groups(kernel);
+  const bool copies =
+      contains(kernel.body, [](const ir::Instruction& it) { return is_native(it, Native::Kind::copy); });
   const u32 array_words = std::max(word_count, 1U);
   const std::string name = entry_name(kernel.name);
   const std::string code =
       (is_eager ? fmt::format(kEagerLaunch, array_words) : fmt::format(kReplayedLaunch, array_words)) +
       fmt::format(kEntry, fmt::arg("name", name), fmt::arg("counts", is_eager ? kEagerCounts : kReplayedCounts),
                   fmt::arg("arguments", statements.arguments), fmt::arg("invocation", statements.invocation),
-                  fmt::arg("condition", needs_whole_groups(kernel) ? "" : in_range_condition(size)),
+                  fmt::arg("condition", needs_whole_groups(lowered) ? "" : in_range_condition(size)),
+                  fmt::arg("shared_alignment", is_card_specific ? ir::kTileAlignmentBytes : 16),
+                  fmt::arg("end_copies", copies ? kEndCopies : ""),
                   fmt::arg("between_groups", statements.shared_bytes == 0 ? "" : kBetweenGroups),
                   fmt::arg("epilogue", sets_condition ? kSetCondition : ""));
 
   const bool may_contract = kernel.options.math != Math::strict;
   const std::string head = fmt::format(
-      "// Compiled for sm_{}{}.\nconstexpr unsigned kSizeX = {}, kSizeY = {}, kSizeZ = {}, kGroupSize = {};\n", target,
-      may_contract ? "" : " with -fmad=false", size.x, size.y, size.z, size.x * size.y * size.z);
-  return {{head + prelude_for(code) + code, name, may_contract}, statements.shared_bytes};
+      "// Compiled for sm_{}{}{}.\nconstexpr unsigned kSizeX = {}, kSizeY = {}, kSizeZ = {}, kGroupSize = {};\n",
+      target, is_card_specific ? "a" : "", may_contract ? "" : " with -fmad=false", size.x, size.y, size.z,
+      size.x * size.y * size.z);
+  return {{head + prelude_for(code) + code, name, may_contract, is_card_specific}, statements.shared_bytes};
 }
 
 }  // namespace reprise::cuda

@@ -6,6 +6,7 @@
 // So no count is too large for the driver, and none need be known when the launch is made.
 
 #include "backends/cuda/nvrtc.hpp"
+#include "backends/cuda/tiles/lower_tiles.hpp"
 #include "ir/kernel.hpp"
 #include "runtime/backend.hpp"
 
@@ -46,9 +47,9 @@ struct KernelSource {
 /// Replays are native graphs, or for tools that cannot follow those, one launch after another.
 enum class Replays : u8 { as_graphs, in_steps };
 
-/// `kernel` is lowered. Throws `too_large` past `kMaxArgumentWords`.
+/// `kernel` is lowered, and may have kept its tiles. Throws `too_large` past `kMaxArgumentWords`.
 KernelSource generate(const ir::Kernel& kernel, detail::Variant variant, Architecture target,
-                      Replays replays = Replays::as_graphs);
+                      Replays replays = Replays::as_graphs, WarpGroups warp_groups = WarpGroups::off);
 
 /// Whether a kernel can start while the one before it is still running: programmatic dependent launch.
 constexpr bool can_overlap_launches(Architecture target) { return target >= 90; }

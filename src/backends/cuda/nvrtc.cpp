@@ -127,7 +127,7 @@ Nvrtc Nvrtc::find(std::span<const std::string> libraries, int driver_version, Ar
 }
 
 std::vector<std::string> Nvrtc::options(const Source& source) const {
-  return {fmt::format("-arch={}_{}", gives_ptx_ ? "compute" : "sm", target_),
+  return {fmt::format("-arch={}_{}{}", gives_ptx_ ? "compute" : "sm", target_, source.is_card_specific ? "a" : ""),
           "-std=c++17",
           "-minimal",
           "-w",

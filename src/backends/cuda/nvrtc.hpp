@@ -21,6 +21,8 @@ struct Source {
   /// The function to launch.
   std::string entry;
   bool may_contract = true;
+  /// It uses instructions that only this one architecture has.
+  bool is_card_specific = false;
 };
 
 class Nvrtc {
@@ -36,6 +38,7 @@ class Nvrtc {
   [[nodiscard]] int version() const { return version_; }
   /// What the code is compiled for: the card, or the nearest before it that this compiler knows.
   [[nodiscard]] Architecture target() const { return target_; }
+  [[nodiscard]] bool knows_card() const { return !gives_ptx_; }
   /// A cubin, or PTX if the target is not the card itself. Throws `compile_failed`.
   [[nodiscard]] std::vector<std::byte> compile(const Source& source) const;
   /// The same, from `cache` if it is there.

@@ -193,6 +193,10 @@ INLINE f32 atomic_add_f32(u8* place, f32 value) {
   return atomic_update<u32>(place, value, [](f32 a, f32 b) { return __fadd_rn(a, b); });
 }
 )"},
+    {" pin(", R"(
+INLINE void pin_one(f32& sum) { asm volatile("" : "+f"(sum) :: "memory"); }
+template <class... Sums> INLINE void pin(Sums&... sums) { (pin_one(sums), ...); }
+)"},
     {"subgroup_", R"(
 // The last subgroup is partial if the group's size is no multiple of 32.
 INLINE u32 subgroup_lane() { return threadIdx.x % 32; }

@@ -10,6 +10,8 @@
 #include "backends/cuda/expressions.hpp"
 #include "backends/cuda/line_directives.hpp"
 #include "backends/cuda/names.hpp"
+#include "backends/cuda/tiles/natives.hpp"
+#include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
 
 namespace reprise::cuda {
@@ -64,6 +66,10 @@ class StatementWriter {
         constants_(kernel.value_types.size()) {}
 
   Statements run() && {
+    // Arrays are placed as they are first named. Those that `wgmma` reads go first, which keeps them aligned.
+    ir::walk(kernel_.body, [&](const Instruction& it) {
+      if (is_native(it, Native::Kind::describe)) names_.memory(it.target);
+    });
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
@@ -98,7 +104,7 @@ class StatementWriter {
     bool needs = false;
     const std::span alone(&outer, 1);
     ir::walk(alone, [&](const Instruction& inner) {
-      needs |= inner.op == Op::return_ ||
+      needs |= inner.op == Op::return_ || is_native(inner, Native::Kind::copy) ||
                (ir::is_access(inner.op) && kernel_.memories[inner.target].space == ir::Space::buffer);
     });
     return needs;
@@ -119,9 +125,35 @@ class StatementWriter {
   }
 
   std::string place(const Instruction& access) {
-    std::string text = fmt::format("{} + {} * {}ull", names_.memory(access.target), value_name(access.operands[0]),
-                                   kernel_.memories[access.target].element.size_bytes);
+    const ir::Memory& memory = kernel_.memories[access.target];
+    const u32 size = memory.element.size_bytes;
+    if (memory.space == ir::Space::shared) {
+      // Only set apart like this does a constant become the instruction's own offset. The rest may then be negative.
+      const Sum index = sum_of(access.operands[0]);
+      return fmt::format("{} + i32({} * {}u) + {}", names_.memory(access.target), value_name(index.base), size,
+                         index.constant * size + access.offset_bytes);
+    }
+    std::string text =
+        fmt::format("{} + {} * {}ull", names_.memory(access.target), value_name(access.operands[0]), size);
     return access.offset_bytes == 0 ? text : fmt::format("{} + {}", text, access.offset_bytes);
+  }
+
+  struct Sum {
+    ir::ValueId base;
+    u64 constant = 0;
+  };
+
+  /// An index into shared memory, as a value plus the small constants that were last added to it.
+  [[nodiscard]] Sum sum_of(ir::ValueId value) const {
+    constexpr u64 kMostConstant = 1U << 18U;
+    Sum sum{value};
+    for (;;) {
+      const Instruction& source = *definitions_[sum.base];
+      const std::optional<u64> term = source.op == Op::add ? constants_[source.operands[1]] : std::nullopt;
+      const bool is_copy = source.op == Op::bitcast && kernel_.value_types[source.operands[0]] == source.type;
+      if (!is_copy && (!term || *term > kMostConstant - sum.constant)) return sum;
+      sum = {source.operands[0], sum.constant + term.value_or(0)};
+    }
   }
 
   std::string read(const Instruction& access, std::string_view type) {
@@ -269,6 +301,8 @@ class StatementWriter {
       case Op::load: return load(instruction);
       case Op::store: return store(instruction, operands.subspan(1));
       case Op::barrier: return line("__syncthreads();");
+      case Op::await_copies:
+      case Op::native: return line("{}", native_code(instruction, kernel_, names_));
       case Op::fence: return line("__threadfence();");
       case Op::subgroup_reduce:
       case Op::subgroup_inclusive_scan:
@@ -294,6 +328,7 @@ class StatementWriter {
   LineDirectives lines_{kernel_.files};
   ir::Location location_;
   std::vector<std::optional<u64>> constants_;
+  std::vector<const Instruction*> definitions_ = ir::definitions_of(kernel_);
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
   std::vector<std::string> continue_labels_;
   u32 label_count_ = 0;

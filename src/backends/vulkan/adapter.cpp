@@ -8,6 +8,7 @@
 #include "backends/vulkan/feature_chain.hpp"
 #include "backends/vulkan/feature_masks.hpp"
 #include "backends/vulkan/memory.hpp"
+#include "backends/vulkan/passes/use_matrix_units.hpp"
 #include "ir/passes/expand_group_any.hpp"
 #include "ir/verifier.hpp"
 
@@ -40,6 +41,8 @@ class Survey {
     ask(VK_KHR_MAINTENANCE_4_EXTENSION_NAME, all_, buffers_);
     ask(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME, all_, nvidia_);
     ask(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME, all_, amd_);
+    if (vk.newest_release >= kCooperativeMatrixRelease) ask(kCooperativeMatrixExtension, has_.all, has_.matrices);
+    if (vk.newest_release >= kBfloat16Release) ask(kBfloat16Extension, has_.all, has_.bfloat16);
     vk.GetPhysicalDeviceFeatures2(device, &has_.all);
     vk.GetPhysicalDeviceProperties2(device, &all_);
   }
@@ -112,6 +115,12 @@ class Survey {
     };
     find_float_controls(features);
     find_subgroups(features);
+    if (has_.matrices.cooperativeMatrix && has_.v12.vulkanMemoryModel && has_.v12.shaderFloat16 &&
+        features.fills_subgroups) {
+      features.matrix_units =
+          find_matrix_units(device_, features.subgroups.size,
+                            has_.bfloat16.shaderBFloat16Type && has_.bfloat16.shaderBFloat16CooperativeMatrix);
+    }
     features.converts_f16 = has_.v12.shaderFloat16 && features.f16_controls.keeps_specials &&
                             features.f16_controls.keeps_subnormals && features.f16_controls.rounds_to_even;
     return features;
@@ -171,12 +180,15 @@ class Survey {
         .kind = device.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU            ? DeviceKind::software
                 : device.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DeviceKind::discrete_gpu
                                                                             : DeviceKind::integrated_gpu,
-        .max_shared_bytes = limits().maxComputeSharedMemorySize / 16 * 16 - ir::kGroupAnyBytes,
+        .max_shared_bytes = limits().maxComputeSharedMemorySize / 16 * 16 - ir::kGroupAnyBytes -
+                            (features.matrix_units.has_f16 ? kMatrixTableBytes : 0),
         .max_group_size = max_group_size(),
         .subgroup_size = features.subgroups.size,
         .compute_units = std::max(nvidia_.shaderSMCount, amd_.activeComputeUnitCount),
         .flushes_subnormals = !features.f32_controls.keeps_subnormals,
         .has_f64 = features.has_f64,
+        .has_f16_tiles = features.matrix_units.has_f16,
+        .has_bf16_tiles = features.matrix_units.has_bf16,
     };
     for (const VkMemoryHeap& heap : std::span(adapter.memory.memoryHeaps, adapter.memory.memoryHeapCount)) {
       if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0)

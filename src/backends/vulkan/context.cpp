@@ -12,7 +12,7 @@ std::vector<const char*> enable(const Features& features, FeatureChain& wanted) 
   wanted.v12.bufferDeviceAddress = VK_TRUE;
   wanted.v12.timelineSemaphore = VK_TRUE;
   wanted.all.features.shaderFloat64 = features.has_f64;
-  wanted.v12.shaderFloat16 = features.converts_f16;
+  wanted.v12.shaderFloat16 = features.converts_f16 || features.matrix_units.has_f16;
   wanted.v12.storageBuffer8BitAccess = features.buffers.has_8_bits;
   wanted.v11.storageBuffer16BitAccess = features.buffers.has_16_bits;
   wanted.v12.shaderBufferInt64Atomics = features.buffers.has_64_bit_atomics;
@@ -27,6 +27,8 @@ std::vector<const char*> enable(const Features& features, FeatureChain& wanted) 
   wanted.size_control.subgroupSizeControl = features.pins_subgroup_size;
   wanted.size_control.computeFullSubgroups = features.fills_subgroups;
   wanted.reconvergence.shaderSubgroupUniformControlFlow = features.reconverges_subgroups;
+  wanted.matrices.cooperativeMatrix = wanted.v12.vulkanMemoryModel = features.matrix_units.has_f16;
+  wanted.bfloat16.shaderBFloat16Type = wanted.bfloat16.shaderBFloat16CooperativeMatrix = features.matrix_units.has_bf16;
 
   std::vector<const char*> extensions;
   const auto extend = [&](bool is_needed, const char* name, auto& part) {
@@ -40,6 +42,8 @@ std::vector<const char*> enable(const Features& features, FeatureChain& wanted) 
          wanted.size_control);
   extend(features.reconverges_subgroups, VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME,
          wanted.reconvergence);
+  extend(features.matrix_units.has_f16, kCooperativeMatrixExtension, wanted.matrices);
+  extend(features.matrix_units.has_bf16, kBfloat16Extension, wanted.bfloat16);
   return extensions;
 }
 

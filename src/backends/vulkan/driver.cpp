@@ -66,11 +66,13 @@ Instance create_instance() {
   const VkValidationFeaturesEXT validation{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                            .enabledValidationFeatureCount = 1,
                                            .pEnabledValidationFeatures = &synchronization};
-  instance.is_validated = inspector().on_message &&
-                          std::ranges::any_of(enumerate<VkLayerProperties>(FIND(EnumerateInstanceLayerProperties)),
-                                              [](const VkLayerProperties& layer) {
-                                                return layer.layerName == std::string_view(kValidationLayer);
-                                              });
+  if (inspector().on_message) {
+    for (const VkLayerProperties& layer : enumerate<VkLayerProperties>(FIND(EnumerateInstanceLayerProperties))) {
+      if (layer.layerName != std::string_view(kValidationLayer)) continue;
+      instance.is_validated = true;
+      instance.newest_release = layer.specVersion;
+    }
+  }
   const bool has_debug_utils = instance.is_validated || has_extension(offered, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   if (has_debug_utils) extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   if (instance.is_validated) {
@@ -89,6 +91,7 @@ Instance create_instance() {
 #define LOAD(name) instance.name = FIND(name);
   REPRISE_VULKAN_INSTANCE_FUNCTIONS(LOAD)
 #undef LOAD
+  instance.list_matrix_products = find(instance.handle, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
   if (has_debug_utils) instance.set_object_name = FIND(SetDebugUtilsObjectNameEXT);
 
   if (instance.is_validated) {

@@ -45,6 +45,10 @@ struct DeviceFunctions {
 struct Instance : InstanceFunctions {
   VkInstance handle = VK_NULL_HANDLE;
   bool is_validated = false;
+  /// A validation layer refuses the extensions of any later release of Vulkan than its own.
+  u32 newest_release = ~0U;
+  /// `vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR`, or null.
+  PFN_vkVoidFunction list_matrix_products = nullptr;
   /// Null without `VK_EXT_debug_utils`.
   PFN_vkSetDebugUtilsObjectNameEXT set_object_name = nullptr;
 };

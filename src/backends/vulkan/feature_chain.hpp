@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/vulkan/cooperative_matrix.hpp"
 #include "backends/vulkan/driver.hpp"
 
 namespace reprise::vulkan {
@@ -30,6 +31,8 @@ struct FeatureChain {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
   VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR reconvergence{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
+  CooperativeMatrixFeatures matrices;
+  Bfloat16Features bfloat16;
 };
 
 inline constexpr const char* kPortabilitySubset = "VK_KHR_portability_subset";

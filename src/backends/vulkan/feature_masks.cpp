@@ -28,7 +28,12 @@ constexpr Mask kMasks[] = {
     {"atomics_64",
      [](Adapter&, Features& has) { has.buffers.has_64_bit_atomics = has.arrays.has_64_bit_atomics = false; }},
     {"subgroup_arithmetic", [](Adapter&, Features& has) { has.subgroups.combines = false; }},
-    {"subgroups", [](Adapter&, Features& has) { has.subgroups = {}; }},
+    {"subgroups",
+     [](Adapter&, Features& has) {
+       has.subgroups = {};
+       has.matrix_units = {};
+     }},
+    {"matrix_units", [](Adapter&, Features& has) { has.matrix_units = {}; }},
     {"large_push_constants", [](Adapter&, Features& has) { has.push_bytes = kLeastPushBytes; }},
     {"large_grids", [](Adapter&, Features& has) { has.max_groups.fill(0xffff); }},
     {"mapped_tables", [](Adapter& adapter, Features&) { adapter.maps_tables = false; }},

@@ -24,6 +24,16 @@ struct MemoryFeatures {
   bool adds_f64 = false;
 };
 
+/// The product that one subgroup computes at a time, with sums of `f32`.
+struct MatrixUnits {
+  u32 rows = 0;
+  u32 columns = 0;
+  u32 inner = 0;
+  bool has_f16 = false;
+  /// Only with `has_f16`.
+  bool has_bf16 = false;
+};
+
 inline constexpr u32 kLeastPushBytes = 128;
 inline constexpr u32 kMostPushBytes = 256;
 
@@ -42,6 +52,7 @@ struct Features {
   bool pins_subgroup_size = false;
   bool fills_subgroups = false;
   bool reconverges_subgroups = false;
+  MatrixUnits matrix_units;
 
   u32 push_bytes = kLeastPushBytes;
   std::array<u32, 3> max_groups{};

@@ -7,22 +7,28 @@
 
 #include "backends/vulkan/passes/address_memory.hpp"
 #include "backends/vulkan/passes/replace_fences.hpp"
+#include "backends/vulkan/passes/use_matrix_units.hpp"
 #include "backends/vulkan/spirv/writer.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/expand_for_loops.hpp"
 #include "ir/passes/expand_group_any.hpp"
 #include "ir/passes/expand_integers.hpp"
 #include "ir/passes/expand_math.hpp"
+#include "ir/passes/expand_plain_tiles.hpp"
 #include "ir/passes/fuse_multiply_add.hpp"
 #include "ir/passes/hide_float_constants.hpp"
 #include "ir/passes/hide_halves.hpp"
 #include "ir/passes/hide_loop_starts.hpp"
+#include "ir/passes/settle_copies.hpp"
 #include "ir/passes/widen_halves.hpp"
 
 namespace reprise::vulkan {
 namespace {
 
 using ir::Op;
+
+/// Enough for loads from shared memory to overlap arithmetic. Drivers unroll further if they wish.
+constexpr u32 kUnrolledProducts = 1024;
 
 std::vector<Sharing> choose_sharing(const ir::Kernel& kernel, bool is_disjoint) {
   std::vector<bool> is_read(kernel.memories.size());
@@ -52,6 +58,9 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
     throw Error(ErrorCode::unsupported,
                 fmt::format("kernel \"{}\" uses f64, and this device lacks shaderFloat64", kernel.name));
   }
+  use_matrix_units(kernel, features);
+  ir::expand_plain_tiles(kernel, kUnrolledProducts);
+  ir::settle_copies(kernel);
   if (features.fuses_fma) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
   if (features.converts_f16) ir::hide_halves(kernel);

@@ -30,7 +30,7 @@ class VulkanBackend final : public detail::Backend {
 
   [[nodiscard]] const DeviceInfo& info() const override { return context_.adapter.info; }
   [[nodiscard]] ir::LoweringOptions lowering() const override {
-    return {.detect_cut_loops = context_.adapter.features.cuts_loops};
+    return {.detect_cut_loops = context_.adapter.features.cuts_loops, .keeps_tiles = true};
   }
 
   std::unique_ptr<detail::Memory> allocate(MemoryKind kind, u64 size_bytes) override {

@@ -10,6 +10,10 @@ Figures run_launch(const Device& device);
 Figures run_reduce(const Device& device);
 Figures run_scan(const Device& device);
 Figures run_sort(const Device& device);
+Figures run_matmul(const Device& device);
+Figures run_matvec(const Device& device);
+Figures run_attention(const Device& device);
+Figures run_matmul_variants(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
@@ -31,6 +35,10 @@ std::span<const Benchmark> benchmarks() {
       {"reduce", "sums of 512 MiB", run_reduce},
       {"scan", "the running sums of 2^26 integers, and a copy of them", run_scan},
       {"sort", "2^26 integers, with their indices and alone", run_sort},
+      {"matmul", "products of square matrices, of side 4,096 on a GPU", run_matmul},
+      {"matvec", "products of a vector and 512 MiB of weights, and a chain of small ones", run_matvec},
+      {"attention", "causal attention over 4,096 positions, and decoding with a short and a long cache", run_attention},
+      {"matmul-variants", "each kernel that the tuner could choose for a product", run_matmul_variants, false},
       {"transfer", "1 GiB to and from ordinary host memory, and from a write view", run_transfer},
       {"remote", "for a server on loopback: 256 MiB each way and small round trips, beside a bare socket", run_remote,
        false},

@@ -20,6 +20,9 @@ class TileCode {
     math::Expr b_start;
   };
 
+  /// In every layout, rows that are a multiple of this apart are a fixed distance apart.
+  static constexpr u32 kRowPeriod = 8;
+
   virtual ~TileCode() = default;
 
   [[nodiscard]] virtual bool has_type(ScalarType type) const = 0;

@@ -44,7 +44,7 @@ constexpr auto kTiles = std::to_array<Tiled>({{128, 128, 16, 3, 128},
 constexpr auto kTilesOf64Bits =
     std::to_array<Tiled>({{128, 64, 16, 2, 256}, {64, 64, 16, 2, 256}, {32, 64, 16, 2, 128}, {16, 64, 16, 2, 128}});
 /// Fits any device, and compiles quickly.
-constexpr Tiled kSmallestTile{32, 32, 16, 2, 64};
+constexpr Tiled kSmallestTile{16, 16, 16, 2, 64};
 
 u32 power_within(u64 wanted, u32 least, u32 most) {
   return static_cast<u32>(std::max<u64>(std::min<u64>(std::bit_floor(wanted), most), least));

@@ -193,7 +193,8 @@ ArgumentLayout bind_launch(ir::Kernel& kernel, bool reads_table, const Features&
 }
 
 bool exchanges_within_subgroups(const ir::Kernel& kernel) {
-  return ir::contains(kernel.body, [](const Instruction& at) { return is_subgroup_operation(at.op); });
+  return ir::contains(kernel.body,
+                      [](const Instruction& at) { return is_subgroup_operation(at.op) || at.op == Op::native; });
 }
 
 }  // namespace reprise::vulkan

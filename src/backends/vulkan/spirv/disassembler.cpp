@@ -8,6 +8,8 @@
 #include <cmath>
 #include <span>
 
+#include "backends/vulkan/spirv/matrices.hpp"
+
 namespace reprise::vulkan {
 namespace {
 
@@ -36,7 +38,7 @@ constexpr Name kOpcodes[] = {
     NAMED(spv::Op, LoopMerge, "iio"), NAMED(spv::Op, MemberDecorate, "indn"), NAMED(spv::Op, MemoryBarrier, "i"),
     NAMED(spv::Op, MemoryModel, "ag"), NAMED(spv::Op, Return, ""), NAMED(spv::Op, SelectionMerge, "io"),
     NAMED(spv::Op, Store, "iiln"), NAMED(spv::Op, TypeArray, "=i"), NAMED(spv::Op, TypeBool, "="),
-    NAMED(spv::Op, TypeFloat, "=n"), NAMED(spv::Op, TypeFunction, "=i"), NAMED(spv::Op, TypeInt, "=n"),
+    NAMED(spv::Op, TypeFloat, "=nf"), NAMED(spv::Op, TypeFunction, "=i"), NAMED(spv::Op, TypeInt, "=n"),
     NAMED(spv::Op, TypePointer, "=pi"), NAMED(spv::Op, TypeStruct, "=i"), NAMED(spv::Op, TypeVector, "=in"),
     NAMED(spv::Op, TypeVoid, "="), NAMED(spv::Op, Variable, "t=pi"), NAMED(spv::Op, VectorShuffle, "t=iin"),
     NAMED(spv::Op, Line, "in"), NAMED(spv::Op, Name, "is"), NAMED(spv::Op, String, "=s"),
@@ -59,7 +61,9 @@ constexpr Name kOpcodes[] = {
     NAMED(spv::Op, SMulExtended), NAMED(spv::Op, SNegate), NAMED(spv::Op, Select), NAMED(spv::Op, ShiftLeftLogical),
     NAMED(spv::Op, ShiftRightArithmetic), NAMED(spv::Op, ShiftRightLogical), NAMED(spv::Op, UConvert),
     NAMED(spv::Op, UDiv), NAMED(spv::Op, ULessThan), NAMED(spv::Op, ULessThanEqual), NAMED(spv::Op, UMod),
-    NAMED(spv::Op, UMulExtended)};
+    NAMED(spv::Op, UMulExtended), NAMED(spv::Op, ConstantComposite), NAMED(spv::Op, CompositeInsert, "t=iin"),
+    NAMED(kOp, TypeCooperativeMatrixKHR, "=i"), NAMED(kOp, CooperativeMatrixLoadKHR, "t=iiil"),
+    NAMED(kOp, CooperativeMatrixMulAddKHR)};
 constexpr Name kCapabilities[] = {
     NAMED(spv::Capability, AtomicFloat32AddEXT), NAMED(spv::Capability, AtomicFloat64AddEXT),
     NAMED(spv::Capability, DenormPreserve), NAMED(spv::Capability, Float16), NAMED(spv::Capability, Float64),
@@ -69,7 +73,9 @@ constexpr Name kCapabilities[] = {
     NAMED(spv::Capability, Int8), NAMED(spv::Capability, PhysicalStorageBufferAddresses),
     NAMED(spv::Capability, RoundingModeRTE), NAMED(spv::Capability, Shader),
     NAMED(spv::Capability, SignedZeroInfNanPreserve), NAMED(spv::Capability, StorageBuffer16BitAccess),
-    NAMED(spv::Capability, StorageBuffer8BitAccess)};
+    NAMED(spv::Capability, StorageBuffer8BitAccess), NAMED(spv::Capability, VulkanMemoryModel),
+    NAMED(kCapability, CooperativeMatrixKHR), NAMED(kCapability, BFloat16TypeKHR),
+    NAMED(kCapability, BFloat16CooperativeMatrixKHR)};
 constexpr Name kModes[] = {
     NAMED(spv::ExecutionMode, DenormPreserve), NAMED(spv::ExecutionMode, LocalSize),
     NAMED(spv::ExecutionMode, RoundingModeRTE), NAMED(spv::ExecutionMode, SignedZeroInfNanPreserve),
@@ -117,11 +123,15 @@ std::string operand_text(char kind, u32 word) {
     case 'p': return name_of(kStorageClasses, word);
     case 'r': return name_of(kGroupOperations, word);
     case 'x': return name_of(kFunctions, word);
+    case 'g': return word == spv::MemoryModelVulkan ? "Vulkan" : "GLSL450";
+    case 'l':
+      return word == spv::MemoryAccessAlignedMask             ? "Aligned"
+             : word == spv::MemoryAccessNonPrivatePointerMask ? "NonPrivatePointer"
+                                                              : "Aligned|NonPrivatePointer";
     // We write only one value of each of these.
+    case 'f': return "BFloat16KHR";
     case 'a': return "PhysicalStorageBuffer64";
-    case 'g': return "GLSL450";
     case 'k': return "GLCompute";
-    case 'l': return "Aligned";
     case 'o': return "None";
     default: return fmt::format("%{}", word);
   }

@@ -1,5 +1,7 @@
 #include "backends/vulkan/spirv/storage.hpp"
 
+#include "ir/definitions.hpp"
+
 namespace reprise::vulkan {
 namespace {
 
@@ -23,7 +25,10 @@ spv::Op atomic_opcode(Op op, S type) {
 }  // namespace
 
 Storage::Storage(Values& values, std::span<const Sharing> sharing, u32 push_bytes)
-    : values_(values), module_(values.module()), sharing_(sharing) {
+    : values_(values),
+      module_(values.module()),
+      sharing_(sharing),
+      has_vulkan_model_(contains(values.kernel().body, [](const ir::Instruction& it) { return it.op == Op::native; })) {
   const Id block = module_.new_id();
   Words members{block};
   module_.add(Module::kDecorations, spv::OpDecorate, {block, spv::DecorationBlock});
@@ -95,7 +100,7 @@ Id Storage::buffer_pointer(const ir::Instruction& access, Id type) {
     module_.add(Module::kGlobals, spv::OpTypeStruct, {block, type});
     module_.add(Module::kDecorations, spv::OpDecorate, {block, spv::DecorationBlock});
     module_.add(Module::kDecorations, spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0});
-    if (sharing != Sharing::plain) {
+    if (sharing == Sharing::unchanging || (sharing == Sharing::coherent && !has_vulkan_model_)) {
       const spv::Decoration decoration =
           sharing == Sharing::unchanging ? spv::DecorationNonWritable : spv::DecorationCoherent;
       module_.add(Module::kDecorations, spv::OpMemberDecorate, {block, 0, decoration});
@@ -106,20 +111,26 @@ Id Storage::buffer_pointer(const ir::Instruction& access, Id type) {
   return module_.compute(spv::OpAccessChain, pointer_type(kStorage, type), {whole, values_.word(0)});
 }
 
-Id Storage::array_pointer(const ir::Instruction& access, Id type) {
-  const ir::Memory& memory = values_.kernel().memories[access.target];
+Id Storage::array_pointer(u32 target, Id type, Id index) {
+  const ir::Memory& memory = values_.kernel().memories[target];
   const spv::StorageClass storage =
       memory.space == ir::Space::shared ? spv::StorageClassWorkgroup : spv::StorageClassFunction;
-  Id& array = arrays_[access.target];
+  Id& array = arrays_[target];
   if (array == 0) array = declare(storage, module_.type(spv::OpTypeArray, {type, values_.word(memory.count)}));
-  return module_.compute(spv::OpAccessChain, pointer_type(storage, type), {array, values_.operand(access, 0)});
+  return module_.compute(spv::OpAccessChain, pointer_type(storage, type), {array, index});
+}
+
+Id Storage::word_pointer(u32 memory, Id index) {
+  return array_pointer(
+      memory, stored_type({.type = values_.kernel().memories[memory].element.scalar, .target = memory}), index);
 }
 
 Id Storage::access(const ir::Instruction& instruction) {
   const bool is_buffer = space_of(instruction) == ir::Space::buffer;
   const bool is_narrow = ir::size_bytes(instruction.type) < 4;
   const Id type = stored_type(instruction);
-  Words operands{is_buffer ? buffer_pointer(instruction, type) : array_pointer(instruction, type)};
+  Words operands{is_buffer ? buffer_pointer(instruction, type)
+                           : array_pointer(instruction.target, type, values_.operand(instruction, 0))};
   if (instruction.op != Op::load && instruction.op != Op::store) return atomic(instruction, operands[0]);
 
   if (instruction.op == Op::store) {
@@ -129,9 +140,14 @@ Id Storage::access(const ir::Instruction& instruction) {
     const spv::Op make = is_narrow ? spv::OpUConvert : spv::OpCompositeConstruct;
     operands.push_back(is_as_held ? lanes[0] : module_.compute(make, type, lanes));
   }
+  const bool is_shared =
+      is_buffer ? sharing_[instruction.target] == Sharing::coherent : space_of(instruction) == ir::Space::shared;
+  const u32 mask = has_vulkan_model_ && is_shared ? spv::MemoryAccessNonPrivatePointerMask : spv::MemoryAccessMaskNone;
   if (is_buffer) {
     operands.insert(operands.end(),
-                    {spv::MemoryAccessAlignedMask, ir::size_bytes(instruction.type) * instruction.lanes});
+                    {mask | spv::MemoryAccessAlignedMask, ir::size_bytes(instruction.type) * instruction.lanes});
+  } else if (mask != 0) {
+    operands.push_back(mask);
   }
   if (instruction.op == Op::store) {
     module_.add(Module::kCode, spv::OpStore, operands);
@@ -149,7 +165,7 @@ Id Storage::atomic(const ir::Instruction& access, Id pointer) {
   } else if (is_wide) {
     module_.require(spv::CapabilityInt64Atomics);
   }
-  const Id scope = values_.word(space_of(access) == ir::Space::buffer ? spv::ScopeDevice : spv::ScopeWorkgroup);
+  const Id scope = space_of(access) == ir::Space::buffer ? device_scope() : values_.word(spv::ScopeWorkgroup);
   const Id relaxed = values_.word(spv::MemorySemanticsMaskNone);
   Words operands{pointer, scope, relaxed};
   if (access.op == Op::atomic_compare_exchange) operands.insert(operands.end(), {relaxed, values_.operand(access, 2)});

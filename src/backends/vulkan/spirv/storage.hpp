@@ -27,6 +27,14 @@ class Storage {
   /// Writes a load, store or atomic without its guard. A wide load gives a vector, and a store gives nothing.
   Id access(const ir::Instruction& instruction);
 
+  /// Word `index` of a shared array.
+  Id word_pointer(u32 memory, Id index);
+
+  /// Cooperative matrices need Vulkan's own memory model. In it, accesses and barriers say what `Coherent` says in the
+  /// older one.
+  [[nodiscard]] bool has_vulkan_model() const { return has_vulkan_model_; }
+  [[nodiscard]] Id device_scope() { return values_.word(has_vulkan_model_ ? spv::ScopeQueueFamily : spv::ScopeDevice); }
+
   /// The globals that were used, for the entry point.
   [[nodiscard]] const Words& interface() const { return interface_; }
 
@@ -35,7 +43,7 @@ class Storage {
   Id pointer_type(spv::StorageClass storage, Id type) { return module_.type(spv::OpTypePointer, {storage, type}); }
   Id stored_type(const ir::Instruction& access);
   Id buffer_pointer(const ir::Instruction& access, Id type);
-  Id array_pointer(const ir::Instruction& access, Id type);
+  Id array_pointer(u32 target, Id type, Id index);
   Id atomic(const ir::Instruction& access, Id pointer);
   [[nodiscard]] ir::Space space_of(const ir::Instruction& access) const {
     return values_.kernel().memories[access.target].space;
@@ -44,6 +52,7 @@ class Storage {
   Values& values_;
   Module& module_;
   std::span<const Sharing> sharing_;
+  bool has_vulkan_model_;
   Words interface_;
   Id push_constants_ = 0;
   std::map<u32, Id> variables_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/vulkan/spirv/arithmetic.hpp"
+#include "backends/vulkan/spirv/matrices.hpp"
 #include "base/utf8.hpp"
 #include "ir/op_classes.hpp"
 
@@ -76,7 +77,9 @@ class Writer {
   void write_header() {
     module_.add(Module::kHeader, spv::OpExtInstImport, with_text({library_}, "GLSL.std.450"));
     module_.add(Module::kHeader, spv::OpMemoryModel,
-                {spv::AddressingModelPhysicalStorageBuffer64, spv::MemoryModelGLSL450});
+                {spv::AddressingModelPhysicalStorageBuffer64,
+                 storage_.has_vulkan_model() ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450});
+    if (storage_.has_vulkan_model()) module_.require(spv::CapabilityVulkanMemoryModel);
     module_.add(Module::kHeader, spv::OpEntryPoint,
                 with_text({spv::ExecutionModelGLCompute, main_}, "main", storage_.interface()));
     module_.add(Module::kNames, spv::OpName, with_name(main_, kernel_.name));
@@ -125,19 +128,28 @@ class Writer {
     add(spv::OpLine, {file->second, location.line, 0});
   }
 
+  /// The semantics of a barrier or a fence.
+  Id all_memory() {
+    constexpr u32 kOrders = u32{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsUniformMemoryMask |
+                            spv::MemorySemanticsWorkgroupMemoryMask;
+    constexpr u32 kPublishes = u32{spv::MemorySemanticsMakeAvailableMask} | spv::MemorySemanticsMakeVisibleMask;
+    return values_.word(kOrders | (storage_.has_vulkan_model() ? kPublishes : 0));
+  }
+
   void write(const Instruction& instruction) {
     if (instruction.op != Op::constant) write_line(instruction.location);
     if (is_access(instruction.op)) return write_access(instruction);
-    constexpr u32 kAllMemory = u32{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsUniformMemoryMask |
-                               spv::MemorySemanticsWorkgroupMemoryMask;
     switch (instruction.op) {
       case Op::variable_store:
         return add(spv::OpStore, {storage_.variable(instruction.target), values_.operand(instruction, 0)});
       case Op::barrier: {
         const Id group = values_.word(spv::ScopeWorkgroup);
-        return add(spv::OpControlBarrier, {group, group, values_.word(kAllMemory)});
+        return add(spv::OpControlBarrier, {group, group, all_memory()});
       }
-      case Op::fence: return add(spv::OpMemoryBarrier, {values_.word(spv::ScopeDevice), values_.word(kAllMemory)});
+      case Op::fence: return add(spv::OpMemoryBarrier, {storage_.device_scope(), all_memory()});
+      case Op::native:
+        subgroup(spv::CapabilityGroupNonUniform);
+        return write_matrix_operation(values_, storage_, features_.matrix_units, instruction);
       case Op::if_: return write_if(instruction);
       case Op::loop: return write_loop(instruction);
       case Op::break_: return end_block(spv::OpBranch, {loops_.back().exit});

@@ -1,0 +1,23 @@
+#include "backends/cuda/tiles/lower_tiles.hpp"
+
+#include "backends/cuda/tiles/background_copies.hpp"
+#include "backends/cuda/tiles/tensor_cores.hpp"
+#include "ir/passes/expand_plain_tiles.hpp"
+#include "ir/passes/settle_copies.hpp"
+
+namespace reprise::cuda {
+namespace {
+
+/// Loads from shared memory overlap arithmetic only within straight code. This much is 32 KiB of instructions.
+constexpr u32 kUnrolledProducts = 2048;
+
+}  // namespace
+
+void lower_tiles(ir::Kernel& kernel, Architecture target, WarpGroups warp_groups) {
+  if (has_tensor_cores(target)) use_tensor_cores(kernel, warp_groups == WarpGroups::on);
+  ir::expand_plain_tiles(kernel, kUnrolledProducts);
+  has_tensor_cores(target) ? copy_in_background(kernel) : ir::settle_copies(kernel);
+  publish_stores(kernel);
+}
+
+}  // namespace reprise::cuda
