@@ -24,6 +24,8 @@ ValueSet find_foreseeable(const std::vector<const Instruction*>& in_order, const
   ValueSet foreseeable;
   for (const Instruction* instruction : in_order) {
     const Op op = instruction->op;
+    // These are linear within a vector, but not along the row that the fast path runs over.
+    if (op == Op::subgroup_id || op == Op::subgroup_lane) continue;
     const bool is_given =
         ir::is_source(op) || (op == Op::variable_load && split.homes[instruction->target] == Home::group &&
                               !shapes.scopes.variables.at(instruction->target).is_stored);
