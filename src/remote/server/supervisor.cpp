@@ -63,11 +63,10 @@ class Supervisor {
 
   void run() {
     const HostAndPort bound = listen();
-    std::optional<LocalToken> local_token;
     if (settings_.token_file.empty()) {
-      output_.log("the token is in " + local_token.emplace(bound).path());
+      output_.log("the token is in " + local_token_.emplace(bound).path());
     }
-    admission_.emplace(settings_, local_token ? local_token->token() : given_token());
+    admission_.emplace(settings_, local_token_ ? local_token_->token() : given_token());
     output_.on_listening(to_string(bound));
     network_.run();
     output_.log("stopped");
@@ -242,6 +241,8 @@ class Supervisor {
 
   void drain() {
     if (std::exchange(is_draining_, true)) return stop_all();
+    // Before the port is free, when a successor could write a file of the same name.
+    local_token_.reset();
     network_.stop_listening();
     while (!callers_.empty()) drop(callers_.begin()->second, kShuttingDown);
     output_.log(fmt::format("draining: {} connections have {} to finish", sessions_.size(),
@@ -262,6 +263,7 @@ class Supervisor {
   const ServerSettings& settings_;
   const ServerOutput& output_;
   Network network_;
+  std::optional<LocalToken> local_token_;
   std::optional<Admission> admission_;
 
   // By number, which is the order of arrival.

@@ -164,6 +164,17 @@ TEST(Serve, DrainingLetsClientsFinishAndNoneIn) {
   EXPECT_EQ(server.wait(), 0);
 }
 
+TEST(Serve, ASuccessorCanStartWhileItDrains) {
+  LoopbackServer old({"--device", "reference", "--drain-timeout", "3600"});
+  const Stream staying = connect(old);
+  old.signal(SIGTERM);
+  ASSERT_TRUE(old.logs("draining"));
+  const LoopbackServer successor({"--device", "reference", "--listen", fmt::format("127.0.0.1:{}", old.port())});
+  staying.device().close();
+  EXPECT_EQ(old.wait(), 0);
+  expect_working(connect(successor));
+}
+
 TEST(Serve, DrainingEndsInTimeAndTellsThoseWhoStay) {
   LoopbackServer server({"--device", "reference", "--drain-timeout", "0.1"});
   const Stream stream = connect(server);
