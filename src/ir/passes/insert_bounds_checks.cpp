@@ -73,6 +73,8 @@ void check_axis(Builder& builder, FaultNotes& notes, const Instruction& check) {
 void insert_bounds_checks(Kernel& kernel, FaultNotes& notes) {
   const bool is_checked = kernel.options.bounds == Bounds::on;
   rewrite(kernel, [&](Builder& builder, Instruction instruction) {
+    // Only `hoist_bounds_checks` may say that a branch is a shortcut: taken on trust, that would defeat the checks.
+    if (instruction.op == Op::if_) instruction.immediate = 0;
     if (instruction.op != Op::check_axis) {
       if (is_checked && is_access(instruction.op)) check_access(builder, notes, instruction);
       builder.append(std::move(instruction));

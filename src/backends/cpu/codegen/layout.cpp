@@ -18,6 +18,35 @@ using Sizes = std::array<u32, 3>;
 
 constexpr u32 kLeastWidth = 4;
 
+struct Mix {
+  u64 instructions = 0;
+  /// Those in a loop count many times.
+  u64 float_operations = 0;
+  u64 accesses = 0;
+
+  void add(const ir::Block& block, u64 weight) {
+    constexpr u64 kLoopWeight = 16;
+    for (const Instruction& instruction : block) {
+      instructions += ir::is_source(instruction.op) ? 0 : 1;
+      float_operations += ir::is_arithmetic(instruction.op) && ir::is_float(instruction.type) ? weight : 0;
+      accesses += ir::is_access(instruction.op) ? weight : 0;
+      for (const ir::Block& inner : instruction.blocks) add(inner, ir::is_loop(instruction.op) ? kLoopWeight : weight);
+    }
+  }
+};
+
+/// Long chains of float operations leave a core waiting on their latency. A vector of two registers is two chains, but
+/// takes twice as long to compile.
+bool waits_on_arithmetic(const ir::Kernel& kernel) {
+  constexpr u64 kLeastOperations = 64;
+  constexpr u64 kLeastForEachAccess = 4;
+  constexpr u64 kMostInstructions = 1000;
+  Mix mix;
+  mix.add(kernel.body, 1);
+  return mix.instructions <= kMostInstructions &&
+         mix.float_operations >= std::max(kLeastOperations, kLeastForEachAccess * mix.accesses);
+}
+
 bool is_subgroup_id(Op op) { return op == Op::subgroup_lane || op == Op::subgroup_id; }
 
 Expr source(ir::Builder& builder, Op op, ScalarType type, u64 axis) {
@@ -83,8 +112,9 @@ Layout lay_out(ir::Kernel& kernel, InstructionSet instructions) {
     flatten_ids(kernel, sizes);
     layout.extents = {x * y * z, 1, 1};
   }
-  if (layout.joins_groups) return layout;
-  if (layout.extents[0] == 1) {
+  if (layout.joins_groups) {
+    if (waits_on_arithmetic(kernel)) layout.width *= 2;
+  } else if (layout.extents[0] == 1) {
     layout.width = 1;
   } else if (!sees_subgroups) {
     layout.width = std::clamp(std::bit_ceil(layout.extents[0]), kLeastWidth, layout.width);

@@ -188,7 +188,7 @@ class RegionWriter {
       const std::array range{lanes_.get(begin), lanes_.get(loop.operands[1]), lanes_.get(loop.operands[2])};
       countdown.emplace(w_, loop.type, range[0], range[1], range[2]);
       counter = w_.slot(shapes_.of(loop.result).is_linear() ? lanes_.first(begin) : lanes_.vector(begin));
-      if (targets_.size() == 1 && !may_be_endless(loop) && !(range[0].bits && range[1].bits)) lanes_.module.poll();
+      if (targets_.size() == 1 && !may_be_endless(loop)) lanes_.module.poll();
       go_on_if(countdown->starts());
     }
     const std::optional<Sweep> outer_sweep = std::exchange(lanes_.sweep, sweep_of(loop));

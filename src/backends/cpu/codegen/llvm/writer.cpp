@@ -230,14 +230,10 @@ Value Writer::allocate(u64 size_bytes) {
   return at_entry([&] { return emit(kPointer, fmt::format("alloca [{} x i8], align 64", size_bytes)); });
 }
 
-Type Writer::stored_type(Type type) const {
-  return type.bits == 1 && type.lanes != 0 && !has_mask_registers_ ? kI32.times(type.lanes) : type;
-}
-
 Slot Writer::slot(Type type) {
   return {type, at_entry([&] {
-            Value address = emit(kPointer, "alloca " + stored_type(type).text());
-            store({stored_type(type), "zeroinitializer"}, address);
+            Value address = emit(kPointer, "alloca " + type.text());
+            store({type, "zeroinitializer"}, address);
             return address;
           })};
 }
@@ -246,15 +242,6 @@ Slot Writer::slot(const Value& initial) {
   Slot made = slot(initial.type);
   set(made, initial);
   return made;
-}
-
-Value Writer::get(const Slot& slot) {
-  const Value stored = load(stored_type(slot.type), slot.address);
-  return stored.type == slot.type ? stored : compare("slt", stored, 0);
-}
-
-void Writer::set(const Slot& slot, const Value& value) {
-  store(convert("sext", splat(value, slot.type.lanes), stored_type(slot.type)), slot.address);
 }
 
 void Writer::begin(Label label) {

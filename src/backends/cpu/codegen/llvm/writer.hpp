@@ -71,7 +71,6 @@ class Writer {
   using Body = detail::FunctionRef<void()>;
   using Results = detail::FunctionRef<std::vector<Value>()>;
 
-  /// Without mask registers, LLVM packs and unpacks a vector of bools wherever it crosses a branch.
   Writer(u32 llvm_major, bool has_mask_registers) : llvm_major_(llvm_major), has_mask_registers_(has_mask_registers) {}
 
   /// The whole module. `head` is the function's text up to its brace.
@@ -123,8 +122,8 @@ class Writer {
   /// Starts as zero when the function does.
   Slot slot(Type type);
   Slot slot(const Value& initial);
-  Value get(const Slot& slot);
-  void set(const Slot& slot, const Value& value);
+  Value get(const Slot& slot) { return load(slot.type, slot.address); }
+  void set(const Slot& slot, const Value& value) { store(splat(value, slot.type.lanes), slot.address); }
 
   Label label() { return ++labels_; }
   /// Falls through to `label`, and goes on there.
@@ -140,7 +139,6 @@ class Writer {
   void count(const Value& begin, const Value& end, u64 step, detail::FunctionRef<void(const Value&)> body);
 
  private:
-  [[nodiscard]] Type stored_type(Type type) const;
   std::string tagged(Tag tag);
   void open();
 

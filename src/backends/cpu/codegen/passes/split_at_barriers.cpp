@@ -97,11 +97,26 @@ class Splitter {
         ir::Builder(kernel_, pending).store_variable(step.variables.back(), operand);
       }
       add_region(std::exchange(pending, {}), here(), steps);
+      add_region(test_of_agreement(instruction, step), here(), steps);
       --cuts_left;
       if (instruction.op != Op::barrier) steps.push_back(split_construct(instruction, std::move(step), here()));
     }
     add_region(std::move(pending), here(), steps);
     return steps;
+  }
+
+  /// Only a data race can make a group disagree. It then ends, since an invocation that was led into a branch against
+  /// its own condition might lack bounds checks there.
+  Block test_of_agreement(const Instruction& construct, const Step& step) {
+    Block test;
+    ir::Builder builder(kernel_, test);
+    for (std::size_t index = 0; index < construct.operands.size(); ++index) {
+      const ValueId own = construct.operands[index];
+      if (visible_[own].is_same_in_group) continue;
+      builder.if_(builder.compare(Op::not_equal, own, builder.load_variable(step.variables[index])),
+                  [&] { builder.statement({.op = Op::return_}); });
+    }
+    return test;
   }
 
   Step split_construct(Instruction& construct, Step step, const Context& context) {
@@ -202,9 +217,7 @@ class Splitter {
     const bool is_of_invocation =
         op == Op::global_id || op == Op::local_id || op == Op::subgroup_lane || op == Op::subgroup_id;
     const bool is_pure = ir::is_source(op) || ir::is_arithmetic(op);
-    const bool is_shared_load = op == Op::load && kernel_.memories[instruction.target].space != ir::Space::local;
-    Visible value{.cost = ir::is_source(op) ? 0U : 1U,
-                  .is_same_in_group = (is_pure && !is_of_invocation) || is_shared_load};
+    Visible value{.cost = ir::is_source(op) ? 0U : 1U, .is_same_in_group = is_pure && !is_of_invocation};
     bool is_repeatable = is_pure;
     for_each_use(instruction, [&](ValueId used) {
       const Visible& operand = visible_[used];
