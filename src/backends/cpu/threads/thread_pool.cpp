@@ -5,8 +5,18 @@
 namespace reprise::cpu {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 // Longer than the gap between two launches of a busy stream, and than the host's turn between a wait and the next.
-constexpr std::chrono::microseconds kSpin{50};
+constexpr std::chrono::nanoseconds kLeastSpin = std::chrono::microseconds(50);
+// Beside a wait of this length, a sleep and a waking no longer matter.
+constexpr std::chrono::nanoseconds kMostSpin = std::chrono::milliseconds(1);
+
+// Threads finish a launch further apart the longer it is. Spinning for as long as it has worked keeps a thread awake
+// for the next launch, and at most doubles the time that it takes from other programs.
+std::chrono::nanoseconds spin_after_work_since(Clock::time_point start) {
+  return std::clamp<std::chrono::nanoseconds>(Clock::now() - start, kLeastSpin, kMostSpin);
+}
 
 }  // namespace
 
@@ -42,8 +52,9 @@ void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, 
   whereabouts_.settle(0, seats);
   job.open_seats = seats;
   for (u32 seat = 1; seat < seats; ++seat) helpers_[seat].wakeup.notify();
+  const Clock::time_point start = Clock::now();
   take_chunks(job, 0, seats);
-  job.deserted.wait(kSpin, [&] { return job.visitors == 0; });
+  job.deserted.wait(spin_after_work_since(start), [&] { return job.visitors == 0; });
 }
 
 void ThreadPool::start_helpers() {
@@ -58,11 +69,13 @@ bool ThreadPool::has_work_for(u32 seat) const {
 }
 
 void ThreadPool::serve(u32 seat) {
-  while (true) {
-    helpers_[seat].wakeup.wait(kSpin, [&] { return is_stopped_ || has_work_for(seat); });
+  for (std::chrono::nanoseconds spin = kLeastSpin;;) {
+    helpers_[seat].wakeup.wait(spin, [&] { return is_stopped_ || has_work_for(seat); });
     if (is_stopped_) return;
+    const Clock::time_point start = Clock::now();
     // Each helper looks at the queues in an order of its own, so that busy queues share the helpers.
     for (u32 turn = 0; turn < detail::kQueueCount; ++turn) visit(jobs_[(seat + turn) % detail::kQueueCount], seat);
+    spin = spin_after_work_since(start);
   }
 }
 
