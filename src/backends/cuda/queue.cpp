@@ -15,6 +15,7 @@ constexpr auto kSpinTime = 2ms;
 constexpr auto kLongestSleep = 250us;
 constexpr int kSleepDivisor = 64;
 constexpr auto kTimeBetweenErrorChecks = 500us;
+constexpr u64 kLeastBulkBytes = u64{1} << 20U;
 
 }  // namespace
 
@@ -52,9 +53,10 @@ void Queue::launch(GraphExecHandle graph) {
 
 void Queue::copy(detail::Place from, detail::Place to, u64 size_bytes) {
   CopyParameter copy{from.memory->address + from.offset_bytes, to.memory->address + to.offset_bytes, size_bytes};
-  // The driver would make a copy within the host's memory on this thread, after waiting for the stream. Any other is
-  // its job: on an H100 even a read of 4 bytes took 1 us longer through a kernel that also wrote the point.
-  if (from.memory->host != nullptr && to.memory->host != nullptr) {
+  // The driver would make a copy within the host's memory on this thread, after waiting for the stream. And into memory
+  // that several cores have just read, an H100's copy engine wrote 20 GB/s where a kernel wrote 46.
+  const bool is_bulk = size_bytes >= kLeastBulkBytes && (copy.from | copy.to | size_bytes) % 16 == 0;
+  if (to.memory->host != nullptr && (from.memory->host != nullptr || is_bulk)) {
     submit(services_.copy(size_bytes), &copy, true);
   } else {
     context_.check(context_.driver.copy(copy.to, copy.from, size_bytes, stream_.get()), "copy");

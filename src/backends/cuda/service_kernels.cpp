@@ -14,19 +14,20 @@ enum Entry : u8 { kCopy, kStamp, kFillFew, kFillMany };
 constexpr std::string_view kCode = R"(
 struct Copy { u64 from, to, size_bytes; };
 
-// Volatile, since no cache may answer for host memory.
+// No cache may answer for host memory.
 template <class Word> INLINE void copy_as(const Copy& copy) {
-  const volatile Word* from = reinterpret_cast<const Word*>(global(copy.from));
+  const Word* from = reinterpret_cast<const Word*>(global(copy.from));
   Word* to = reinterpret_cast<Word*>(global(copy.to));
   for (u64 i = blockIdx.x * blockDim.x + threadIdx.x; i < copy.size_bytes / sizeof(Word); i += gridDim.x * blockDim.x) {
-    to[i] = from[i];
+    to[i] = __ldcv(from + i);
   }
 }
 
 extern "C" __global__ void reprise_copy(const Copy copy) {
   EarlierLaunches(0).wait();
   const u64 misalignment = copy.from | copy.to | copy.size_bytes;
-  if (misalignment % 8 == 0) copy_as<u64>(copy);
+  if (misalignment % 16 == 0) copy_as<uint4>(copy);
+  else if (misalignment % 8 == 0) copy_as<u64>(copy);
   else if (misalignment % 4 == 0) copy_as<u32>(copy);
   else copy_as<u8>(copy);
 }
@@ -63,7 +64,8 @@ ServiceKernels::ServiceKernels(const Context& context, std::span<const std::byte
 
 Dispatch ServiceKernels::copy(u64 size_bytes) const {
   constexpr u32 kThreads = 256;
-  constexpr u64 kMostBlocks = 256;
+  // Enough to fill the bus: an H100 read back 42 GB/s with 8, 46 with 32 and 49 with 256.
+  constexpr u64 kMostBlocks = 64;
   return {copy_, static_cast<u32>(std::min(size_bytes / (kThreads * sizeof(u64)) + 1, kMostBlocks)), kThreads};
 }
 

@@ -185,6 +185,13 @@ TEST_F(Submission, ACopyWithinHostMemoryIsAKernelSoThatNothingWaits) {
   EXPECT_THAT(notes.commands, ElementsAre("kernel", "copy"));
 }
 
+TEST_F(Submission, OnlyAnAlignedBulkReadIsAKernel) {
+  queue.copy({&on_device, 0}, {&on_host, 0}, 1 << 22);
+  queue.copy({&on_device, 4}, {&on_host, 0}, 1 << 22);
+  queue.copy({&on_host, 0}, {&on_device, 0}, 1 << 22);
+  EXPECT_THAT(notes.commands, ElementsAre("kernel", "copy", "copy"));
+}
+
 TEST_F(Submission, AKernelStartsEarlyOnlyBehindAnotherKernel) {
   const Queue other(context, services, {&on_host, 128}, true);
   queue.launch(program->dispatch(1), nullptr);
