@@ -19,6 +19,7 @@
 #include "ir/passes/hide_float_constants.hpp"
 #include "ir/passes/hide_halves.hpp"
 #include "ir/passes/hide_loop_starts.hpp"
+#include "ir/passes/hide_single_bits.hpp"
 #include "ir/passes/settle_copies.hpp"
 #include "ir/passes/widen_halves.hpp"
 
@@ -71,6 +72,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
   if (features.fences_wait_for_group) replace_fences(kernel);
   address_memory(kernel, features);
+  ir::hide_single_bits(kernel);
 
   Shader shader{.arguments = bind_launch(kernel, variant.use != detail::Use::eager, features),
                 .uses_subgroups = exchanges_within_subgroups(kernel)};

@@ -19,6 +19,9 @@ bool cannot_wrap(const Instruction& loop, const Constants& constants) {
   const bool is_downward = is_signed(loop.type) && sign_extend(step->second, loop.type) < 0;
   const u64 stride = is_downward ? truncate(0 - step->second, loop.type) : step->second;
   if (stride <= 1) return true;
+  // NVIDIA's Vulkan driver 580 unrolls by a multiple of the step, and misses that it wraps.
+  constexpr u64 kMostUnrolledStride = 1U << 20U;
+  if (stride > kMostUnrolledStride) return false;
   const auto end = constants.find(loop.operands[1]);
   if (end == constants.end()) return false;
   const u64 all = truncate(~u64{0}, loop.type);

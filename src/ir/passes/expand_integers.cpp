@@ -1,6 +1,8 @@
 #include "ir/passes/expand_integers.hpp"
 
-#include "ir/math/expression.hpp"
+#include <unordered_map>
+
+#include "ir/math/wide_integers.hpp"
 #include "ir/passes/replace_instructions.hpp"
 
 namespace reprise::ir {
@@ -13,17 +15,31 @@ using S = ScalarType;
 Expr low_half(Expr value) { return value.cast(S::u32); }
 Expr high_half(Expr value) { return (value.bits() >> 32).cast(S::u32); }
 
+using Constants = std::unordered_map<ValueId, u64>;
+
 Expr divide(Op op, Expr a, Expr b) {
   if (is_unsigned(a.type())) return select(b == 0, 0, apply(op, a, select(b == 0, 1, b)));
   const Expr quotient = select(b == -1, -a, a / select((b == 0) | (b == -1), 1, b));
   return select(b == 0, 0, op == Op::divide ? quotient : a - quotient * b);
 }
 
-Expr multiply_high_64(Expr a, Expr b) {
-  const auto product = [](Expr left, Expr right) { return left.cast(S::u64) * right.cast(S::u64); };
-  const Expr first = product(high_half(a), low_half(b)) + (product(low_half(a), low_half(b)) >> 32);
-  const Expr second = product(low_half(a), high_half(b)) + low_half(first).cast(S::u64);
-  const Expr high = (product(high_half(a), high_half(b)) + (first >> 32) + (second >> 32)).bitcast(a.type());
+// NVIDIA's Vulkan driver 580 calls a routine even for a constant divisor, and can take one call's result for another's.
+Expr divide_wide(Op op, Expr a, Expr b, const Constants& constants) {
+  const bool has_sign = is_signed(a.type());
+  const auto magnitude = [&](Expr value) { return has_sign ? abs(value).bits() : value; };
+  const auto known = constants.find(b.id());
+  const u64 divisor = known == constants.end()                ? 0
+                      : has_sign && known->second >> 63U != 0 ? 0 - known->second
+                                                              : known->second;
+  Expr quotient = (divisor != 0 ? math::divide_64(magnitude(a), divisor)
+                                : math::divide_64(magnitude(a), select(b == 0, 1, magnitude(b))))
+                      .bitcast(a.type());
+  if (has_sign) quotient = select((a ^ b) < 0, -quotient, quotient);
+  return select(b == 0, 0, op == Op::divide ? quotient : a - quotient * b);
+}
+
+Expr multiply_high_wide(Expr a, Expr b) {
+  const Expr high = math::multiply_high_64(a.bits(), b.bits()).bitcast(a.type());
   return is_signed(a.type()) ? high - (b & (a >> 63)) - (a & (b >> 63)) : high;
 }
 
@@ -45,8 +61,9 @@ Expr count_or_reverse_narrow(Op op, Expr value) {
   return apply(op, bits) >> (32 - width);
 }
 
-ValueId expand(Builder& builder, const Instruction& instruction) {
+ValueId expand(Builder& builder, const Instruction& instruction, Constants& constants) {
   const Op op = instruction.op;
+  if (op == Op::constant) constants[instruction.result] = instruction.immediate;
   if (op < Op::add || op > Op::less_equal) return kNoValue;
   const S type = builder.type_of(instruction.operands[0]);
   if (!is_integer(type)) return kNoValue;
@@ -59,12 +76,14 @@ ValueId expand(Builder& builder, const Instruction& instruction) {
 
   switch (op) {
     case Op::divide:
-    case Op::remainder: return result(divide(op, operand(0), operand(1)));
+    case Op::remainder:
+      return result(width == 64 ? divide_wide(op, operand(0), operand(1), constants)
+                                : divide(op, operand(0), operand(1)));
     case Op::shift_left:
     case Op::shift_right: return result(apply(op, operand(0), operand(1) & (width - 1)));
     case Op::multiply_high:
       if (width == 32) return kNoValue;
-      return result(width == 64 ? multiply_high_64(operand(0), operand(1)) : (operand(0) * operand(1)) >> width);
+      return result(width == 64 ? multiply_high_wide(operand(0), operand(1)) : (operand(0) * operand(1)) >> width);
     case Op::popcount:
     case Op::count_leading_zeros:
     case Op::count_trailing_zeros:
@@ -81,6 +100,10 @@ ValueId expand(Builder& builder, const Instruction& instruction) {
 
 }  // namespace
 
-void expand_integers(Kernel& kernel) { replace_instructions(kernel, &expand); }
+void expand_integers(Kernel& kernel) {
+  Constants constants;
+  replace_instructions(kernel,
+                       [&](Builder& builder, const Instruction& source) { return expand(builder, source, constants); });
+}
 
 }  // namespace reprise::ir

@@ -116,7 +116,12 @@ Id Storage::array_pointer(u32 target, Id type, Id index) {
   const spv::StorageClass storage =
       memory.space == ir::Space::shared ? spv::StorageClassWorkgroup : spv::StorageClassFunction;
   Id& array = arrays_[target];
-  if (array == 0) array = declare(storage, module_.type(spv::OpTypeArray, {type, values_.word(memory.count)}));
+  if (array == 0) {
+    const Id whole = module_.type(spv::OpTypeArray, {type, values_.word(memory.count)});
+    // NVIDIA's driver 580 takes a local array that only ever holds arguments for them, and reads from the wrong place.
+    array = declare(storage, whole,
+                    memory.space == ir::Space::local ? Words{module_.constant(spv::OpConstantNull, whole)} : Words{});
+  }
   return module_.compute(spv::OpAccessChain, pointer_type(storage, type), {array, index});
 }
 

@@ -145,8 +145,8 @@ void expect_agreement(Recipe recipe, u64 default_count, detail::FunctionRef<Outc
     RandomKernel smaller = random;
     smaller.kernel = shrink(random.kernel, [&](const ir::Kernel& kernel) {
       smaller.kernel = kernel;
-      const std::string still = disagreement(smaller);
-      return !still.empty() && still.starts_with("expected") == found.starts_with("expected");
+      // The same value must be the first that is wrong, or the kernel would shrink to the hash of them all.
+      return disagreement(smaller).starts_with(found.substr(0, found.find(" of ")));
     });
     return fmt::format("{}\nshrunk: {}\n{}", found, disagreement(smaller), ir::print(smaller.kernel));
   };
