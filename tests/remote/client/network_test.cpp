@@ -1,6 +1,7 @@
 // A client of a real server on loopback: what it waits for, and what becomes of it when the server fails.
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "conformance/runtime/sample_kernels.hpp"
@@ -121,6 +122,23 @@ TEST_F(Network, ASilentServerIsLostAndOpeningAgainConnectsAgain) {
   EXPECT_NE(fresh, device);
   EXPECT_EQ(fresh.stream().read_value(fresh.stream().upload({3U})), 3);
   fresh.close();
+}
+
+TEST(RemoteCommand, PageRankEqualsTheLocalResult) {
+  const ScratchFolder folder;
+  std::string arcs;
+  for (u32 arc = 0; arc < 300; ++arc) arcs += std::to_string(arc % 97) + " " + std::to_string(arc * arc % 89) + "\n";
+  const std::string graph = folder.write("graph.txt", arcs);
+  const auto ranks_on = [&](const std::string& device) {
+    const std::string command = "'" + command_path() + "' graph pagerank '" + graph + "' --device " + device +
+                                " --output '" + folder.write("ranks.csv", "") + "' >/dev/null 2>&1";
+    EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor): every word is the test's own
+    return folder.read("ranks.csv");
+  };
+  const LoopbackServer server({"--device", "reference"});
+  const std::string local = ranks_on("reference");
+  EXPECT_GT(std::ranges::count(local, '\n'), 96);
+  EXPECT_EQ(ranks_on(server.url()), local);
 }
 
 }  // namespace
