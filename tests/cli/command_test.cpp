@@ -127,6 +127,12 @@ TEST_F(Command, BenchGivesNamedFiguresWithUnits) {
               AllOf(StartsWith("{"), HasSubstr(R"("name": "reduce.sum_f32")"), HasSubstr(R"("unit": "GB/s")")));
 }
 
+TEST_F(Command, TheBenchmarksOfSortsScansAndDecodingGiveRightResults) {
+  const Outcome outcome = run("reprise bench scan sort decode-135m");
+  EXPECT_EQ(outcome.code, 0) << outcome.error;
+  EXPECT_THAT(outcome.out, HasSubstr("decode-135m.first_token"));
+}
+
 TEST_F(Command, TheCommonLoopsGiveRightResults) {
   const Outcome outcome = run("reprise bench saxpy stencil sum histogram exp-tanh mandelbrot");
   EXPECT_EQ(outcome.code, 0) << outcome.error;

@@ -49,11 +49,11 @@ Figures run_sort(const Device& device) {
   const Buffer<i32> sorted = stream.alloc<i32>(values.size());
   const Buffer<i64> indices = stream.alloc<i64>(values.size());
   const double with_indices_us = time_us(stream, 1, [&] { sort_with_indices(stream, keys, sorted, indices); });
+  const Buffer<i32> alone = stream.alloc<i32>(values.size());
+  const double keys_us = time_us(stream, 1, [&] { sort(stream, keys, alone); });
   const std::vector<i32> in_order = stream.read(sorted);
   require_result(is_stable_order(values, in_order, stream.read(indices)), "sort_with_indices");
-  stream.fill(sorted, 0);
-  const double keys_us = time_us(stream, 1, [&] { sort(stream, keys, sorted); });
-  require_result(stream.read(sorted) == in_order, "sort");
+  require_result(stream.read(alone) == in_order, "sort");
   return {{"with_indices", with_indices_us, "us"}, {"keys", keys_us, "us"}};
 }
 

@@ -212,8 +212,8 @@ TEST_P(Llama, TheProgramPrintsTokensUpToTheEndToken) {
   const std::string command =
       fmt::format("cd '{}' && REPRISE_DEVICE='{}' '{}/llama_decode' . f32 13 3 41 15 >out 2>error", folder_.path(),
                   GetParam(), std::filesystem::read_symlink("/proc/self/exe").parent_path().string());
-  EXPECT_EQ(std::system(command.c_str()), 0)
-      << folder_.read("error");  // NOLINT(bugprone-command-processor): as a user runs it
+  // NOLINTNEXTLINE(bugprone-command-processor): as a user runs it
+  EXPECT_EQ(std::system(command.c_str()), 0) << folder_.read("error");
   EXPECT_EQ(folder_.read("out"), fmt::format("{}\n{}\n", tokens[3], tokens[4]));
 }
 
