@@ -63,7 +63,7 @@ def main() -> int:
     measurements = Measurements(arguments.reprise, lambda name: [sys.executable, "-W", "ignore", HERE / f"{name}.py"])
     with tempfile.TemporaryDirectory() as scratch:
         chosen = [row for device in arguments.device or devices for row in rows(device, Path(scratch))]
-        return print_table([judge(row, measurements) for row in chosen if row.part in arguments.parts])
+        return print_table([judge(row, measurements.value) for row in chosen if row.part in arguments.parts])
 
 
 if __name__ == "__main__":
