@@ -55,6 +55,17 @@ ValueSet find_truths(const std::vector<const Instruction*>& in_order, const Valu
   return truths;
 }
 
+const Instruction* find_store_to_align(const std::vector<const Instruction*>& in_order, const ir::Kernel& kernel,
+                                       const ValueSet& foreseeable, const Shapes& shapes) {
+  const auto found = std::ranges::find_if(in_order, [&](const Instruction* store) {
+    if (store->op != Op::store) return false;
+    const ir::Memory& memory = kernel.memories[store->target];
+    return memory.space == ir::Space::buffer && memory.element.size_bytes == ir::size_bytes(store->type) &&
+           foreseeable.contains(store->operands[0]) && shapes.of(store->operands[0]).stride == 1;
+  });
+  return found == in_order.end() ? nullptr : *found;
+}
+
 bool is_worth_compiling(const FastPath& path) {
   std::size_t size = 0;
   std::size_t savings = path.assumptions.size();
@@ -79,6 +90,9 @@ std::optional<FastPath> find_fast_path(ir::Kernel& kernel, const Split& split, c
 
   FastPath path{.truths = find_truths(in_order, foreseeable, shapes)};
   ValueSet needed = path.truths;
+  // Elsewhere a vector has its own place in the group.
+  if (layout.joins_groups) path.aligned_store = find_store_to_align(in_order, kernel, foreseeable, shapes);
+  if (path.aligned_store != nullptr) needed.insert(path.aligned_store->operands[0]);
   for (const Instruction* instruction : std::views::reverse(in_order)) {
     const ValueId value = instruction->result;
     if (foreseeable.contains(value) && shapes.guesses.contains(value)) {

@@ -18,6 +18,8 @@ struct FastPath {
   /// Of those, the values whose guesses must hold, and the bools that must be true.
   Assumptions assumptions;
   std::unordered_set<ir::ValueId> truths;
+  /// A store of neighbouring elements, which long runs are shifted to align. The probe computes its index.
+  const ir::Instruction* aligned_store = nullptr;
   ir::Block code;
 };
 

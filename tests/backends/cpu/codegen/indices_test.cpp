@@ -15,7 +15,7 @@ class RandomIndex {
 
   template <class T>
   Val<T> moving(u32 depth) {
-    if (depth == 0) return wrapping_cast<T>(global_id());
+    if (depth == 0) return wrapping_cast<T>(id());
     const Val<T> x = moving<T>(depth - 1);
     const Val<T> y = fixed<T>();
     switch (engine_() % 14) {
@@ -50,6 +50,11 @@ class RandomIndex {
   }
 
  private:
+  Word id() {
+    const u64 way = engine_() % 8;
+    if (way == 0) return subgroup_id() * subgroup_size() + subgroup_lane();
+    return way == 1 ? local_id() : global_id();
+  }
   template <class T>
   Val<T> pick(std::initializer_list<int> choices) {
     return constant(static_cast<T>(choices.begin()[engine_() % choices.size()]));
@@ -109,6 +114,12 @@ TEST_P(Generated, LanesPastEitherEndOfABufferTouchNothing) {
   });
   for (const u32 start : {0U, -5U, kElements - 100, kElements - 99, 1U << 31U})
     EXPECT_TRUE(kernel.agrees(of_threads(100), start));
+}
+
+TEST_P(Generated, ARowThatIsShiftedToAlignItsStoresRunsEachInvocationOnce) {
+  const CompiledKernel kernel =
+      compile([](In in, Out out, Word a, Word /*b*/) { out[global_id() + a] += in[global_id()]; });
+  for (const u32 start : {0U, 1U, 7U, 15U, 96U, 97U}) EXPECT_TRUE(kernel.agrees(of_threads(4000), start));
 }
 
 TEST_P(Generated, SpacedLanesStopAtTheLastWordThatTheyUse) {

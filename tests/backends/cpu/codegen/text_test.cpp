@@ -93,6 +93,18 @@ TEST(GeneratedText, AGridStrideLoopRunsUnmaskedAndPrefetches) {
   EXPECT_THAT(text, HasSubstr("llvm.prefetch"));
 }
 
+TEST(GeneratedText, OnlyAKernelWithBarriersPrefetchesForTheNextGroup) {
+  const auto text_with = [](bool has_barrier) {
+    return text_of([&](In in, Out out, Word /*a*/, Word /*b*/) {
+      const Word value = in[global_id()];
+      if (has_barrier) barrier();
+      out[global_id()] = value;
+    });
+  };
+  EXPECT_THAT(text_with(true), HasSubstr("llvm.prefetch"));
+  EXPECT_THAT(text_with(false), Not(HasSubstr("llvm.prefetch")));
+}
+
 TEST(GeneratedText, SharedAtomicsTakeNoLock) {
   const std::string text = text_of(
       [](In in, Out out, Word /*a*/, Word /*b*/) {

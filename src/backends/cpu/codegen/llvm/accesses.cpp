@@ -7,6 +7,7 @@
 
 #include "backends/cpu/codegen/llvm/across_lanes.hpp"
 #include "backends/cpu/codegen/llvm/addresses.hpp"
+#include "backends/cpu/codegen/llvm/prefetch.hpp"
 
 namespace reprise::cpu::codegen {
 namespace {
@@ -30,7 +31,7 @@ class Access {
 
   Values load() {
     if (addresses_.is_own_vector()) return load_own();
-    addresses_.prefetch();
+    prefetch(lanes_, access_, addresses_);
     const std::optional<i64> apart = words_apart();
     if (!apart) return gather(true);
     const auto otherwise = [&] { return gather(false); };
@@ -45,7 +46,7 @@ class Access {
 
   void store() {
     if (addresses_.is_own_vector()) return store_own();
-    addresses_.prefetch();
+    prefetch(lanes_, access_, addresses_);
     const std::optional<i64> apart = words_apart();
     if (!apart) return scatter(true);
     const auto otherwise = [&] { scatter(false); };

@@ -8,22 +8,6 @@ namespace {
 // Lanes further apart than this are gathered anyway. It keeps a vector within the margin of `kSmallBufferElements`.
 constexpr i64 kLongestStride = 1024;
 
-// On Zen 5 this halves the time of a histogram in groups of 256. Six turns gain nearly as much.
-constexpr u64 kTurnsAhead = 24;
-constexpr u32 kMostTermsDeep = 4;
-
-/// Whether `value` is `counter` plus other terms.
-bool moves_with(const Shapes& shapes, ir::ValueId value, ir::ValueId counter, u32 depth = 0) {
-  const ir::Instruction& definition = *shapes.definitions.at(value);
-  if (value == counter) return true;
-  if (depth == kMostTermsDeep) return false;
-  const auto by = [&](std::size_t operand) {
-    return moves_with(shapes, definition.operands[operand], counter, depth + 1);
-  };
-  if (definition.op == ir::Op::add) return by(0) || by(1);
-  return (definition.op == ir::Op::cast || definition.op == ir::Op::subtract) && by(0);
-}
-
 /// A 32-bit index that is in range of a small array is not negative, whichever way it was widened.
 ir::ValueId narrowest_index(const Lanes& lanes, const ir::Instruction& access, bool is_small) {
   const ir::ValueId index = access.operands[0];
@@ -79,18 +63,6 @@ Value Addresses::first(u32 part) {
 Value Addresses::first_or_start(const Value& is_used, u32 part) {
   const Value index = w_.select(is_used, first_index(), w_.constant(kI64, 0));
   return w_.offset(start(part), index, scale_bytes());
-}
-
-void Addresses::prefetch() {
-  if (!lanes_.sweep || memory_.space != ir::Space::buffer || !stride_bytes()) return;
-  const auto& [counter, step] = *lanes_.sweep;
-  const bool is_dense = step.bits && *step.bits <= lanes_.width;
-  if (is_dense || !moves_with(lanes_.shapes, index_, counter)) return;
-  const Value here = first();
-  const Value ahead = w_.offset(here, w_.binary("mul", step, kTurnsAhead), element_bytes());
-  const auto word = [&](u64 bits) { return w_.constant(kI32, bits); };
-  // For reading, into the second level of the data cache. Long steps fall into few sets of the first.
-  w_.call("llvm.prefetch.p0", std::nullopt, {ahead, word(0), word(2), word(1)});
 }
 
 Value Addresses::indices() {

@@ -19,9 +19,6 @@ class Addresses {
   /// The same, or the array's start unless the bool `is_used`.
   Value first_or_start(const Value& is_used, u32 part);
 
-  /// In a sweep with long steps, asks for what a later turn will need. The CPU's own prefetcher would not follow.
-  void prefetch();
-
   /// A vector of unsigned indices for `at`, `at_each` and `start`. Zero is in range if any other is.
   Value indices();
   Value start(u32 part);

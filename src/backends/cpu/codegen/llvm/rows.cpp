@@ -1,5 +1,6 @@
 #include "backends/cpu/codegen/llvm/rows.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "backends/cpu/codegen/llvm/region.hpp"
@@ -10,6 +11,9 @@ namespace {
 
 // Each time that the fast path is refused, twice as many vectors go by before it is tried again, up to this many.
 constexpr u64 kMostVectorsBetweenTries = 16;
+// A store across two cache lines costs about two. Aligning a run costs two turns of the general path.
+constexpr u64 kLeastVectorsToAlign = 32;
+constexpr u64 kCacheLineBytes = 64;
 
 class Row {
  public:
@@ -34,8 +38,10 @@ class Row {
     const Value from = w_.get(next);
     Lanes probe(module_, plan_.shapes, position_at(from));
     const Value run = write_probe(probe, w_.binary("sub", length_, from));
+    const Value lead = lead_of(probe, run);
+    const Value is_aligned = w_.compare("eq", lead, 0);
     w_.if_else(
-        w_.compare("ne", run, 0),
+        w_.binary("and", is_aligned, w_.compare("ne", run, 0)),
         [&] {
           const Value to = w_.binary("add", from, run);
           write_fast(probe, from, to);
@@ -44,7 +50,7 @@ class Row {
         },
         [&] {
           const Value count = w_.get(patience);
-          const Value to = w_.intrinsic("umin", {w_.binary("add", from, count), length_});
+          const Value to = w_.intrinsic("umin", {w_.binary("add", from, w_.select(is_aligned, count, lead)), length_});
           write_general(from, to);
           w_.set(next, to);
           w_.set(patience, w_.intrinsic("umin", {w_.binary("shl", count, 1),
@@ -61,7 +67,7 @@ class Row {
       position.global[axis] = w_.binary("add", tile_.start[axis], position.local[axis]);
     const Value row = w_.binary("add", w_.binary("mul", z_, layout_.extents[1]), y_);
     const Value before = w_.binary("mul", row, layout_.vectors_in_row());
-    position.vector = w_.binary("add", before, w_.binary("udiv exact", x, layout_.width));
+    position.vector = w_.binary("add", before, w_.binary("udiv", x, layout_.width));
     return position;
   }
 
@@ -100,6 +106,20 @@ class Row {
     return w_.select(starts, run, w_.constant(kI64, 0));
   }
 
+  /// How many invocations should take the general path first, so that the rest of `run` stores whole cache lines.
+  Value lead_of(const Lanes& probe, const Value& run) {
+    const ir::Instruction* store = plan_.fast_path->aligned_store;
+    Value none = w_.constant(kI64, 0);
+    if (store == nullptr) return none;
+    const u64 size_bytes = ir::size_bytes(store->type);
+    const u64 unit = std::min<u64>(layout_.width, kCacheLineBytes / size_bytes);
+    const Value address = w_.convert("ptrtoint", module_.memory_start(store->target, none), kI64);
+    const Value start = w_.binary("udiv", address, size_bytes);
+    const Value element = w_.binary("add", start, w_.resize(probe.first(store->operands[0]), 64));
+    const Value lead = w_.binary("and", w_.binary("sub", none, element), unit - 1);
+    return w_.select(w_.compare("uge", run, kLeastVectorsToAlign * layout_.width), lead, none);
+  }
+
   void write_fast(const Lanes& probe, const Value& from, const Value& to) {
     w_.count(from, to, layout_.width, [&](const Value& x) {
       std::map<ir::ValueId, Value> assumed;
@@ -124,7 +144,7 @@ class Row {
     w_.count(from, to, layout_.width, [&](const Value& x) {
       Lanes lanes(module_, plan_.shapes, position_at(x));
       if (layout_.has_partial_vectors()) {
-        const Value left = w_.intrinsic("umin", {w_.binary("sub", length_, x), w_.constant(kI64, layout_.width)});
+        const Value left = w_.intrinsic("umin", {w_.binary("sub", to, x), w_.constant(kI64, layout_.width)});
         lanes.mask = w_.compare("slt", w_.ramp(kI32.times(layout_.width), 1), w_.resize(left, 32));
       }
       write_region(lanes, code_);
