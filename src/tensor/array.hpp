@@ -61,6 +61,7 @@ class Array {
 struct Insides {
   static auto& array(auto& tensor) { return tensor.array_; }
   static auto& layout(auto& tensor) { return tensor.layout_; }
+  static Tensor make(std::shared_ptr<Array> array, const Layout& layout) { return {std::move(array), layout}; }
 
   /// Null for a number.
   static const Tensor* tensor(const TensorRef& operand) { return operand.tensor_; }

@@ -158,6 +158,9 @@ class Tensor {
  private:
   friend struct lazy::Insides;
 
+  Tensor(std::shared_ptr<lazy::Array> array, const lazy::Layout& layout) noexcept
+      : array_(std::move(array)), layout_(layout) {}
+
   void require_type(const char* call, ElementType type) const;
   [[nodiscard]] AnyScalar item_as(ElementType type) const;
 

@@ -120,6 +120,8 @@ REPRISE_STEP(ramp, any, 2, plus(a, times(b, c)), "Element c of the range from a 
 REPRISE_STEP(uniform, as_given, 64, random_uniform(a, b, type), "Number b of the uniform sequence with seed a.")
 REPRISE_STEP(normal, as_given, 128, random_normal(a, b, type), "Number b of the normal sequence with seed a.")
 REPRISE_STEP(rotate, any, 4, a * c + select(e == 0, negated(b), b) * d, "Side e of a pair, turned; b is the other.")
+REPRISE_STEP(inverse_deviation, any, 16, call("rsqrt", a / b + c), "For b squares whose sum is a, with the epsilon c.")
+REPRISE_STEP(scale, any, 2, a * b * c, "a, normalised by b and weighted by c.")
 REPRISE_STEP(greatest_first, as_given, 6, rank_then_position(a, b, true), "What argmax takes the greatest of.")
 REPRISE_STEP(least_first, as_given, 6, rank_then_position(a, b, false), "What argmin takes the greatest of.")
 

@@ -209,14 +209,28 @@ class RowKernel {
   std::vector<Chunk> held_;
 };
 
+void trace_tile(const SpecArguments& arguments) {
+  const KernelSpec& spec = arguments.spec;
+  AnyVals coordinates = arguments.unravel(id("global_id", spec.index_type, 2), 0, spec.sizes.size() - 2);
+  coordinates.push_back(id("global_id", spec.index_type, 1));
+  coordinates.push_back(id("global_id", spec.index_type) * spec.lanes);
+  Evaluator(arguments, coordinates, spec.lanes).store_all(spec.stores);
+}
+
 void trace_points(const SpecArguments& arguments) {
   const KernelSpec& spec = arguments.spec;
-  const AnyVal first = id("global_id", spec.index_type) * spec.lanes;
-  const std::size_t axes = spec.sizes.size();
-  AnyVals coordinates = spec.is_tiled ? arguments.unravel(id("global_id", spec.index_type, 2), 0, axes - 2)
-                                      : arguments.unravel(first, 0, axes);
-  if (spec.is_tiled) coordinates.insert(coordinates.end(), {id("global_id", spec.index_type, 1), first});
-  Evaluator(arguments, coordinates, spec.lanes).store_all(spec.stores);
+  const AnyVal chunks = arguments.count(0, spec.sizes.size()) / spec.lanes;
+  const AnyVal apart = (chunks + (spec.team.turns - 1)) / spec.team.turns;
+  AnyVal chunk = id("global_id", spec.index_type);
+  std::vector<Evaluator> turns;
+  turns.reserve(spec.team.turns);
+  for (u32 turn = 0; turn < spec.team.turns; ++turn) {
+    // Past the end an invocation repeats a chunk of its own, which needs no guard and races with nothing.
+    if (turn > 0) chunk = select(chunk + apart < chunks, chunk + apart, chunk);
+    turns.emplace_back(arguments, arguments.unravel(chunk * spec.lanes, 0, spec.sizes.size()), spec.lanes);
+    for (const KernelSpec::Store& store : spec.stores) turns.back().value(store.term);
+  }
+  for (Evaluator& turn : turns) turn.store_all(spec.stores);
 }
 
 }  // namespace
@@ -229,7 +243,8 @@ AnyKernel generate(const KernelSpec& spec) {
   if (spec.is_tiled) options.group_size = kTile;
   const auto body = [&] {
     const SpecArguments arguments(spec, 0);
-    return spec.column_axes > 0 ? RowKernel(arguments).trace() : trace_points(arguments);
+    if (spec.column_axes > 0) return RowKernel(arguments).trace();
+    return spec.is_tiled ? trace_tile(arguments) : trace_points(arguments);
   };
   return detail::trace::kernel(name_of(spec), spec.parameters, options, body, {});
 }

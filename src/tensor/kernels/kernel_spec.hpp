@@ -70,7 +70,7 @@ struct KernelSpec {
   };
 
   /// The invocations that share a row. Each takes `turns` chunks of lanes: all of its share if it `holds_row` in
-  /// registers, and otherwise in each turn of a loop.
+  /// registers, and otherwise in each turn of a loop. Without columns, only `turns` counts.
   struct Team {
     u32 members = 1;
     u32 rows_in_group = 1;

@@ -14,10 +14,10 @@ namespace {
 
 bool is_number(const TensorRef& operand) { return Insides::tensor(operand) == nullptr; }
 
-/// `convert(index, number)` gives what the kernel gets for an operand that is a number.
-template <std::size_t Count, class Convert>
+/// Numbers are converted to `type`, or to bool if they are among the first `conditions` operands.
+template <std::size_t Count>
 Tensor submit_map(OpCode code, ScalarType type, ScalarType result_type,
-                  const std::array<const TensorOrScalar*, Count>& given, const Convert& convert) {
+                  const std::array<const TensorOrScalar*, Count>& given, std::size_t conditions) {
   const std::string_view call = row_of(code).name;
   const Tensor* first = nullptr;
   const Shape* shape = nullptr;
@@ -37,7 +37,8 @@ Tensor submit_map(OpCode code, ScalarType type, ScalarType result_type,
   Tensor result = unmade(call, *first, result_type, *shape);
   const auto operand_at = [&](std::size_t index) {
     if (!is_number(*given[index])) return input_operand(*Insides::tensor(*given[index]), *shape);
-    return scalar_operand(convert(index, Insides::scalar(*given[index])));
+    return scalar_operand(
+        number_as(call, Insides::scalar(*given[index]), index < conditions ? ScalarType::boolean : type));
   };
   const auto operands = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     return std::array{result_operand(result, shape->size()), operand_at(Index)...};
@@ -72,10 +73,7 @@ Tensor map_by_rule(OpCode code, const std::array<const TensorOrScalar*, Count>& 
   const bool is_test = rule == TypeRule::comparison || rule == TypeRule::float_test;
   // A number is compared as the tensor would hold it, but keeps the precision of `f32` in arithmetic.
   const ScalarType type = is_test ? common : working_type(common);
-  return submit_map(code, type, is_test ? ScalarType::boolean : common, given,
-                    [&](std::size_t index, const AnyScalar& number) {
-                      return number_as(call, number, index < conditions ? ScalarType::boolean : type);
-                    });
+  return submit_map(code, type, is_test ? ScalarType::boolean : common, given, conditions);
 }
 
 }  // namespace
@@ -92,13 +90,16 @@ Tensor map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b, const Te
 }
 
 Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a) {
-  return submit_map<1>(code, type, result_type, {&a}, [](std::size_t, const AnyScalar& number) { return number; });
+  return submit_map<1>(code, type, result_type, {&a}, 0);
 }
 
 Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a, const TensorOrScalar& b) {
-  return submit_map<2>(code, type, result_type, {&a, &b}, [&](std::size_t, const AnyScalar& number) {
-    return number_as(row_of(code).name, number, type);
-  });
+  return submit_map<2>(code, type, result_type, {&a, &b}, 0);
+}
+
+Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a, const TensorOrScalar& b,
+              const TensorOrScalar& c) {
+  return submit_map<3>(code, type, result_type, {&a, &b, &c}, 0);
 }
 
 }  // namespace lazy

@@ -22,8 +22,8 @@ struct Working {
   Tensor operator()(OpCode code, const TensorOrScalar& a, const TensorOrScalar& b, bool is_last = false) const {
     return map_as(code, type, is_last ? result_type : type, a, b);
   }
-  [[nodiscard]] Tensor reduce(OpCode code, Tensor x, u32 axes) const {
-    return reduce_as(code, type, type, std::move(x), axes, true);
+  [[nodiscard]] Tensor reduce(OpCode code, const TensorRef& x, u32 axes) const {
+    return reduce_as(code, type, type, x, axes, true);
   }
 
   ScalarType result_type;
@@ -55,12 +55,16 @@ Tensor norm_of(std::string_view call, const TensorRef& given, const Tensor& weig
     type = common_type(call, type, factor->type());
   }
   const Working work(type);
-  const auto mean_of = [&](Tensor values) { return work.reduce(OpCode::sum, std::move(values), axes) / count; };
-  if (is_centred) x = work(OpCode::subtract, x, mean_of(x));
-  Tensor scale = rsqrt(mean_of(map_as(OpCode::square, work.type, work.type, x)) + options.epsilon);
-  x = work(OpCode::multiply, std::move(x), std::move(scale), !weight.has_value() && !bias.has_value());
-  if (weight.has_value()) x = work(OpCode::multiply, std::move(x), weight, !bias.has_value());
-  return bias.has_value() ? work(OpCode::add, std::move(x), bias, true) : x;
+  if (is_centred) x = work(OpCode::subtract, x, work.reduce(OpCode::sum, x, axes) / count);
+  Tensor scale =
+      map_as(OpCode::inverse_deviation, work.type, work.type,
+             work.reduce(OpCode::sum, map_as(OpCode::square, work.type, work.type, x), axes), count, options.epsilon);
+  const ScalarType scaled_type = bias.has_value() ? work.type : type;
+  Tensor scaled = weight.has_value()
+                      ? map_as(OpCode::scale, work.type, scaled_type, std::move(x), std::move(scale), weight)
+                      : map_as(OpCode::multiply, work.type, scaled_type, std::move(x), std::move(scale));
+  if (bias.has_value()) return work(OpCode::add, std::move(scaled), bias, true);
+  return scaled;
 }
 
 /// `shape` with its last axis replaced by two.
@@ -113,7 +117,8 @@ Tensor rotary_embedding(TensorRef x, TensorRef cos, TensorRef sin, const RotaryO
   const Shape points = paired(shape, 2);
   const auto side = static_cast<u32>(points.size() - (options.interleaved ? 1 : 2));
   features = std::move(features).reshape(points);
-  for (Tensor& angle : angles) angle = reshape(std::move(angle), paired(angle.shape(), 1));
+  const Shape angle_shape = paired(angles[0].shape(), 1);
+  for (Tensor& angle : angles) angle = std::move(angle).reshape(angle_shape);
   Tensor turned = unmade(kCall, features, type, turned_shape);
   if (!settle_if_empty(turned)) {
     const std::array operands{result_operand(turned, points.size()),

@@ -3,6 +3,7 @@
 #include <reprise/tensor/elementwise.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "ir/types.hpp"
@@ -13,19 +14,15 @@ namespace reprise::lazy {
 namespace {
 
 Tensor unmade_on(std::string_view call, const Stream& stream, Lane& lane, ScalarType type, const Shape& shape) {
-  Tensor result;
-  Insides::array(result) = std::make_shared<Array>(stream, lane, type, checked_count(call, shape));
-  Insides::layout(result).shape = shape;
-  return result;
+  return Insides::make(std::make_shared<Array>(stream, lane, type, checked_count(call, shape)), {shape});
 }
 
 }  // namespace
 
-const Tensor& tensor_of(std::string_view call, const TensorRef& given) {
-  const Tensor* tensor = Insides::tensor(given);
-  if (tensor != nullptr && tensor->has_value()) return *tensor;
-  throw detail::bad_argument(call, "the operand", "a tensor",
-                             tensor == nullptr ? "a number" : "an empty handle, or one that was moved from");
+void refuse_operand(std::string_view call, const TensorRef& given) {
+  throw detail::bad_argument(
+      call, "the operand", "a tensor",
+      Insides::tensor(given) == nullptr ? "a number" : "an empty handle, or one that was moved from");
 }
 
 Tensor take(std::string_view call, const TensorRef& given) {
@@ -117,11 +114,13 @@ void submit_write(const Tensor& target, const Op& op) {
 
 Tensor dense(Tensor x) { return x.size() != 0 && is_dense(layout_of(x)) ? std::move(x) : copy(std::move(x)); }
 
-Tensor view(Tensor x, const Layout& layout) {
-  Layout& own = Insides::layout(x);
-  own = layout;
-  if (own.form == Layout::Form::strided && is_dense(own)) own.form = Layout::Form::whole;
-  return x;
+Tensor view(const TensorRef& x, const Layout& layout) {
+  Tensor* expiring = Insides::expiring(x);
+  Tensor viewed = Insides::make(
+      expiring != nullptr ? std::exchange(Insides::array(*expiring), nullptr) : Insides::array(*Insides::tensor(x)),
+      layout);
+  if (layout.form == Layout::Form::strided && is_dense(layout)) Insides::layout(viewed).form = Layout::Form::whole;
+  return viewed;
 }
 
 }  // namespace reprise::lazy

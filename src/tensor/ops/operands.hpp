@@ -6,8 +6,14 @@
 
 namespace reprise::lazy {
 
+[[noreturn]] void refuse_operand(std::string_view call, const TensorRef& given);
+
 /// Throws `invalid_argument` if it is no tensor.
-const Tensor& tensor_of(std::string_view call, const TensorRef& given);
+inline const Tensor& tensor_of(std::string_view call, const TensorRef& given) {
+  const Tensor* tensor = Insides::tensor(given);
+  if (tensor == nullptr || !tensor->has_value()) refuse_operand(call, given);
+  return *tensor;
+}
 /// The same, moved if the caller has given it up. A function of several ops passes it on, so that it goes at its last.
 Tensor take(std::string_view call, const TensorRef& given);
 /// Empties the tensor if the caller has given it up.
@@ -43,12 +49,14 @@ void submit_write(const Tensor& target, const Op& op);
 /// One elementwise op that computes in `type`, whatever its row's rule says.
 Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a);
 Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a, const TensorOrScalar& b,
+              const TensorOrScalar& c);
 /// The same for a reduction, whose `axes` are a set with a bit for each.
-Tensor reduce_as(OpCode code, ScalarType type, ScalarType result_type, Tensor x, u32 axes, bool keepdims);
+Tensor reduce_as(OpCode code, ScalarType type, ScalarType result_type, const TensorRef& x, u32 axes, bool keepdims);
 
 /// `x` itself if its elements follow each other, and otherwise a copy.
 Tensor dense(Tensor x);
-/// A view of `x`'s array.
-Tensor view(Tensor x, const Layout& layout);
+/// A view of the array of `x`, which is a tensor.
+Tensor view(const TensorRef& x, const Layout& layout);
 
 }  // namespace reprise::lazy

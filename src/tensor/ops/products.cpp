@@ -43,6 +43,17 @@ Operand operand_with_shape(const Tensor& tensor, const Shape& shape) {
   return operand;
 }
 
+void submit_product(const Tensor& result, const Shape& batch, const Tensor& left, const Tensor& right) {
+  const i64 rows = left.rank() == 1 ? 1 : left.shape()[left.rank() - 2];
+  const i64 inner = right.shape()[right.rank() - 2];
+  const i64 columns = right.shape()[right.rank() - 1];
+  const Shape shape = followed_by(batch, rows, columns);
+  const std::array operands{result_operand(result, shape.size()),
+                            operand_with_shape(left, followed_by(batch, rows, inner)),
+                            operand_with_shape(right, followed_by(batch, inner, columns))};
+  submit(result, {OpCode::matmul, array_of(result).type, shape, operands});
+}
+
 Shape with_four_axes(const Shape& shape) {
   Shape padded{1, 1, 1, 1};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) padded[4 - shape.size() + axis] = shape[axis];
@@ -55,44 +66,41 @@ Shape with_four_axes(const Shape& shape) {
 using namespace lazy;
 
 Tensor matmul(TensorRef a, TensorRef b) {
-  const Shape left_shape = tensor_of("matmul", a).shape();
-  const Shape right_shape = tensor_of("matmul", b).shape();
-  const auto both = [&] { return to_string(left_shape) + " and " + to_string(right_shape); };
-  if (left_shape.empty() || right_shape.empty())
-    throw bad_argument("matmul", "each operand", "of rank 1 or more", both());
-  const i64 inner = left_shape[left_shape.size() - 1];
-  if (inner != right_shape[right_shape.size() == 1 ? 0 : right_shape.size() - 2]) {
+  const Tensor& left = tensor_of("matmul", a);
+  const Tensor& right = tensor_of("matmul", b);
+  const auto both = [&] { return to_string(left.shape()) + " and " + to_string(right.shape()); };
+  if (left.rank() == 0 || right.rank() == 0) throw bad_argument("matmul", "each operand", "of rank 1 or more", both());
+  const i64 inner = left.shape()[left.rank() - 1];
+  if (inner != right.shape()[right.rank() == 1 ? 0 : right.rank() - 2]) {
     throw Error(ErrorCode::invalid_argument, "matmul: expected the inner sizes to agree, received " + both(),
                 "the inner sizes", "equal", both());
   }
-  const ScalarType type = type_under(
-      "matmul", TypeRule::numbers, common_type("matmul", tensor_of("matmul", a).type(), tensor_of("matmul", b).type()));
-  Shape batch = broadcast_together("matmul", without_last(left_shape, 2), without_last(right_shape, 2));
-  i64 rows = left_shape.size() == 1 ? 1 : left_shape[left_shape.size() - 2];
-  const i64 columns = right_shape.size() == 1 ? 1 : right_shape[right_shape.size() - 1];
+  const ScalarType type =
+      type_under("matmul", TypeRule::numbers, common_type("matmul", array_of(left).type, array_of(right).type));
+  Shape batch = without_last(left.shape(), 2);
+  if (right.rank() > 2) batch = broadcast_together("matmul", batch, without_last(right.shape(), 2));
+  const i64 rows = left.rank() == 1 ? 1 : left.shape()[left.rank() - 2];
+  const i64 columns = right.rank() == 1 ? 1 : right.shape()[right.rank() - 1];
   Shape result_shape = batch;
-  if (left_shape.size() > 1) result_shape.push_back(rows);
-  if (right_shape.size() > 1) result_shape.push_back(columns);
-  checked_count("matmul", result_shape);
-  require_sizes("matmul", {count_of(batch), rows, inner, columns});
-
-  Tensor left = take("matmul", a);
-  Tensor right = take("matmul", b);
+  if (left.rank() > 1) result_shape.push_back(rows);
+  if (right.rank() > 1) result_shape.push_back(columns);
   if (inner == 0) return zeros(left.stream(), result_shape, type);
   Tensor result = unmade("matmul", left, type, result_shape);
+  require_sizes("matmul", {count_of(batch), rows, inner, columns});
   if (settle_if_empty(result)) return result;
-  if (right.rank() == 1) right = expand_dims(std::move(right), 1);
-  if (right.rank() == 2 && left.rank() > 2 && is_dense(layout_of(left)) && count_of(batch) * rows <= kLargestSize) {
-    // One tall product reads `right` far fewer times than many short ones.
-    rows *= count_of(batch);
-    batch = {};
-    left = std::move(left).reshape({rows, inner});
-  }
-  const Shape shape = followed_by(batch, rows, columns);
-  const std::array operands{result_operand(result, shape.size()),
-                            operand_with_shape(left, followed_by(batch, rows, inner)),
-                            operand_with_shape(right, followed_by(batch, inner, columns))};
-  submit(result, {OpCode::matmul, type, shape, operands});
+
+  const auto multiply_by = [&](const Tensor& matrix) {
+    const i64 all_rows = count_of(batch) * rows;
+    // One tall product reads its right side far fewer times than many short ones.
+    if (matrix.rank() == 2 && left.rank() > 2 && is_dense(layout_of(left)) && all_rows <= kLargestSize) {
+      submit_product(result, {}, left.reshape({all_rows, inner}), matrix);
+    } else {
+      submit_product(result, batch, left, matrix);
+    }
+  };
+  right.rank() == 1 ? multiply_by(expand_dims(right, 1)) : multiply_by(right);
+  release(a);
+  release(b);
   return result;
 }
 

@@ -106,28 +106,34 @@ ValuesAndIndices sorted(std::string_view call, const TensorRef& x, const TensorS
 
 }  // namespace
 
-Tensor reduce_as(OpCode code, ScalarType type, ScalarType result_type, Tensor x, u32 axes, bool keepdims) {
+Tensor reduce_as(OpCode code, ScalarType type, ScalarType result_type, const TensorRef& x, u32 axes, bool keepdims) {
   const std::string_view call = row_of(code).name;
+  const Tensor& given = tensor_of(call, x);
   Shape shape;
   Axes order;
-  for (u32 axis = 0; axis < x.rank(); ++axis) {
+  for (u32 axis = 0; axis < given.rank(); ++axis) {
     if (!has(axes, axis)) order.push_back(axis);
-    if (!has(axes, axis) || keepdims) shape.push_back(has(axes, axis) ? 1 : x.shape()[axis]);
+    if (!has(axes, axis) || keepdims) shape.push_back(has(axes, axis) ? 1 : given.shape()[axis]);
   }
-  if (x.size() == 0) {
+  if (given.size() == 0) {
     const bool starts_at_one = code == OpCode::prod || code == OpCode::all;
-    return full(x.stream(), shape, starts_at_one ? 1 : 0, result_type);
+    return full(given.stream(), shape, starts_at_one ? 1 : 0, result_type);
   }
   const std::size_t kept = order.size();
-  if (axes != 0 && std::countr_zero(axes) != static_cast<int>(kept)) {
-    for (u32 axis = 0; axis < x.rank(); ++axis) {
+  Tensor result = unmade(call, given, result_type, shape);
+  const auto reduce_last_axes = [&](const Tensor& input) {
+    const std::array operands{result_operand(result, kept), input_operand(input, input.shape())};
+    submit(result, {code, type, input.shape(), operands, static_cast<u8>(input.rank() - kept)});
+  };
+  if (axes == 0 || std::countr_zero(axes) == static_cast<int>(kept)) {
+    reduce_last_axes(given);
+  } else {
+    for (u32 axis = 0; axis < given.rank(); ++axis) {
       if (has(axes, axis)) order.push_back(axis);
     }
-    x = transpose(std::move(x), order);
+    reduce_last_axes(transpose(given, order));
   }
-  Tensor result = unmade(call, x, result_type, shape);
-  const std::array operands{result_operand(result, kept), input_operand(x, x.shape())};
-  submit(result, {code, type, x.shape(), operands, static_cast<u8>(x.rank() - kept)});
+  release(x);
   return result;
 }
 
@@ -137,7 +143,7 @@ Tensor reduce(OpCode op, const TensorRef& x, const Axes& axes, ReduceOptions opt
   const u32 set = checked_axes(row.name, axes, tensor.rank());
   if (op == OpCode::min || op == OpCode::max) require_elements(row.name, tensor.shape(), set);
   const ScalarType type = type_under(row.name, row.types, tensor.type());
-  return reduce_as(op, working_type(type), type, take(row.name, x), set, options.keepdims);
+  return reduce_as(op, working_type(type), type, x, set, options.keepdims);
 }
 
 }  // namespace lazy

@@ -79,9 +79,9 @@ using lazy::Layout;
 Tensor reshape(TensorRef x, const Shape& shape) {
   const Layout& from = lazy::layout_of(lazy::tensor_of("reshape", x));
   const Layout whole{.shape = lazy::resolved(from.shape, shape)};
-  if (from.form == Layout::Form::whole) return lazy::view(lazy::take("reshape", x), whole);
+  if (from.form == Layout::Form::whole) return lazy::view(x, whole);
   const std::optional<Layout> to = lazy::count_of(from.shape) == 0 ? std::nullopt : lazy::reshaped(from, whole.shape);
-  return to ? lazy::view(lazy::take("reshape", x), *to) : lazy::view(copy(x), whole);
+  return to ? lazy::view(x, *to) : lazy::view(copy(x), whole);
 }
 
 Tensor transpose(TensorRef x, const Axes& axes) {
@@ -100,7 +100,7 @@ Tensor transpose(TensorRef x, const Axes& axes) {
     to.shape[axis] = from.shape[source];
     to.strides[axis] = from.strides[source];
   }
-  return lazy::view(lazy::take("transpose", x), to);
+  return lazy::view(x, to);
 }
 
 Tensor swapaxes(TensorRef x, i64 first, i64 second) {
@@ -109,7 +109,7 @@ Tensor swapaxes(TensorRef x, i64 first, i64 second) {
   const u32 other = lazy::checked_axis("swapaxes", second, layout.shape.size());
   std::swap(layout.shape[one], layout.shape[other]);
   std::swap(layout.strides[one], layout.strides[other]);
-  return lazy::view(lazy::take("swapaxes", x), layout);
+  return lazy::view(x, layout);
 }
 
 Tensor slice(TensorRef x, ListOf<Slice> slices) {
@@ -121,13 +121,13 @@ Tensor slice(TensorRef x, ListOf<Slice> slices) {
         std::to_string(slices.size()));
   }
   for (std::size_t axis = 0; axis < slices.size(); ++axis) lazy::slice_axis(layout, axis, slices[axis]);
-  return lazy::view(lazy::take("slice", x), layout);
+  return lazy::view(x, layout);
 }
 
 Tensor slice(TensorRef x, i64 axis, const Slice& range) {
   Layout layout = lazy::layout_of(lazy::tensor_of("slice", x));
   lazy::slice_axis(layout, lazy::checked_axis("slice", axis, layout.shape.size()), range);
-  return lazy::view(lazy::take("slice", x), layout);
+  return lazy::view(x, layout);
 }
 
 Tensor broadcast_to(TensorRef x, const Shape& shape) {
@@ -140,7 +140,7 @@ Tensor broadcast_to(TensorRef x, const Shape& shape) {
   for (std::size_t axis = 0; axis < from.shape.size(); ++axis) {
     to.strides[added + axis] = from.shape[axis] == 1 ? 0 : from.strides[axis];
   }
-  return lazy::view(lazy::take("broadcast_to", x), to);
+  return lazy::view(x, to);
 }
 
 Tensor expand_dims(TensorRef x, i64 axis) {

@@ -203,6 +203,9 @@ Step kernel_step(const StepContext& context, Cluster cluster) {
     counts[0] = ceil_div(rows, spec.team.rows_in_group) * reduction->parts;
   } else if (const std::span sizes(cluster.sizes); is_tiled) {
     counts = {sizes.back() / spec.lanes, sizes[sizes.size() - 2], product(sizes.first(sizes.size() - 2))};
+  } else if (info.kind != DeviceKind::cpu) {
+    spec.team.turns = turns_for(spec, rows);
+    counts[0] = ceil_div(counts[0], spec.team.turns);
   }
   const AnyKernel kernel = context.kernels.find(spec, context.compiles);
   const auto unit = reduction != nullptr ? detail::GridUnit::groups : detail::GridUnit::threads;

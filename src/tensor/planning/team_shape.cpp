@@ -81,4 +81,16 @@ KernelSpec::Team team_for(const TeamNeeds& needs) {
               holds_row);
 }
 
+u32 turns_for(const KernelSpec& spec, const Size& points) {
+  // Each invocation first fetches its arguments. With one chunk to share that, a chain of three arrays moved 1,551 GB/s
+  // through Vulkan on an H100, where softmax with four moved 2,777.
+  constexpr i64 kPointsThatFillADevice = i64{1} << 20U;
+  constexpr std::ptrdiff_t kMostLoads = 4;
+  const bool is_light = spec.terms.size() <= kMostHeldTerms / 2 &&
+                        std::ranges::count(spec.terms, TermKind::load, &KernelSpec::Term::kind) <= kMostLoads;
+  // A chunk may be stored twice, which a scatter would count.
+  const bool may_repeat = spec.stores.front().kind == KernelSpec::StoreKind::plain;
+  return is_light && may_repeat && kPointsThatFillADevice < points ? kTurnsInLoop : 1;
+}
+
 }  // namespace reprise::lazy

@@ -27,4 +27,7 @@ struct TeamNeeds {
 
 KernelSpec::Team team_for(const TeamNeeds& needs);
 
+/// For a kernel without columns: how many chunks of its `points` each invocation takes.
+u32 turns_for(const KernelSpec& spec, const Size& points);
+
 }  // namespace reprise::lazy

@@ -100,6 +100,14 @@ TEST_P(TensorFusion, ABufferThatStartsAnywhereIsReadAndWrittenRightly) {
   EXPECT_THAT(stream().read(memory), ElementsAre(2, 3, 4, 5, 5, 5, 5, 5, 4, 3, 2, 1));
 }
 
+TEST_P(TensorFusion, ALargeUpdateInPlaceChangesEachElementOnce) {
+  constexpr i32 kCount = (1 << 20) + 20;
+  const Tensor x = counting({kCount});
+  x.assign({}, x + 1);
+  const Integers values = x.to_vector<i32>();
+  for (i32 at = 0; at < kCount; ++at) ASSERT_EQ(values[at], at + 1);
+}
+
 TEST_P(TensorFusion, AVeryDeepChainNeedsNoDeepStack) {
   Tensor x = counting({2});
   for (int turn = 0; turn < 20000; ++turn) x = std::move(x) + 1;
