@@ -28,7 +28,7 @@ const protocol::Reply& verified_reply(Bytes message) { return verified<protocol:
 
 flatbuffers::Offset<protocol::Refusal> write_error(Builder& builder, const Error& error) {
   const auto text = [&](std::string_view whole) {
-    return builder.CreateString(whole.data(), std::min(whole.size(), kMaxErrorTextBytes));
+    return builder.CreateString(std::string(whole.substr(0, kMaxErrorTextBytes)));
   };
   return protocol::CreateRefusal(builder, text(to_string(error.code())), text(error.what()), text(error.argument()),
                                  text(error.expected()), text(error.received()));
