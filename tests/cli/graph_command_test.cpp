@@ -87,6 +87,7 @@ TEST_F(GraphCommand, EachFlagOfTheReaderHasItsEffect) {
   EXPECT_EQ(top("x,a,b\\ny,c,b\\n", "--no-header --source-column 3 --target-column 2"), "b,2\n");
   EXPECT_EQ(top("x,y\\na,b\\n", "--header"), "a,1\n");
   EXPECT_EQ(top("a;b;1,425\\n", "--weighted --decimal-mark point"), "a,1425\n");
+  EXPECT_THAT(run("echo Bob bob | reprise graph degree -").error, StartsWith("reprise: warning: standard input: "));
   expect_failure("reprise graph degree roads.csv --format xls", 2, "graphml");
   expect_failure("reprise graph degree roads.csv --directed --undirected", 2, "both");
 }

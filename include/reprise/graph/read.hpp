@@ -38,6 +38,8 @@ struct ReadOptions {
   /// What is left out takes no memory and is not checked.
   bool with_weights = true;
   bool with_columns = true;
+  /// Told of what is read as written but may be a slip, such as the ids `Boston` and `boston` in one table.
+  std::function<void(const std::string&)> on_warning = {};
   /// As in `RunOptions`. Progress is in bytes of the file.
   std::function<void(const Progress&)> progress = {};
   std::stop_token stop = {};

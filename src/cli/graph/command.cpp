@@ -4,6 +4,7 @@
 #include <reprise/error.hpp>
 
 #include <algorithm>
+#include <cstdio>
 #include <sstream>
 
 #include "cli/graph/algorithm.hpp"
@@ -11,6 +12,7 @@
 #include "cli/graph/progress_line.hpp"
 #include "cli/graph/read_flags.hpp"
 #include "cli/graph/report.hpp"
+#include "cli/text.hpp"
 
 namespace reprise::cli {
 namespace {
@@ -124,6 +126,10 @@ void run_graph(const GraphArguments& arguments) {
     device = Device::open(arguments.device.name, arguments.device.options);
   }
 
+  read_options.on_warning = [&](const std::string& text) {
+    progress.clear();
+    std::fprintf(stderr, "reprise: warning: %s\n", printable(text).c_str());
+  };
   read_options.progress = run.progress;
   read_options.stop = run.stop;
   Report report{.graph = graph::read(arguments.file, read_options), .subject = chosen.front().subject};

@@ -85,6 +85,7 @@ UploadLimits Residency::limits_now(const MemoryLimits& limits) {
 void Residency::add(std::string_view call, const Stream& stream, std::span<const ArrayRequest* const> requests,
                     std::span<const HostArray> arrays, const MemoryLimits& limits) {
   std::vector<ArrayShape> shapes;
+  shapes.reserve(arrays.size());
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     shapes.push_back({arrays[index].size(), arrays[index].type.size_bytes, requests[index]->allows_windows,
                       requests[index]->is_hot});

@@ -92,6 +92,19 @@ TEST(Csv, AMarkThatMayStandBetweenThousandsIsNotGuessed) {
   EXPECT_TRUE(is_refused("a;b;0,5\n", {"edges.txt:1: "}, {.decimal_mark = DecimalMark::point}));
 }
 
+TEST(Csv, IdsThatLookAlikeStayApartWithAWarning) {
+  const auto warning_for = [](const std::string& id) {
+    std::string warning;
+    const ReadOptions options{.on_warning = [&](const std::string& text) { warning += text; }};
+    EXPECT_EQ(read_text("from,to\nNew York,b\nb," + id + "\n", options).node_count(), 3U);
+    return warning;
+  };
+  for (const std::string id : {"new york", "NEW YORK", "New\xC2\xA0York", "New  York", "New York."}) {
+    EXPECT_TRUE(warning_for(id).ends_with("\"New York\" and \"" + id + "\" look alike, and are two nodes")) << id;
+  }
+  EXPECT_EQ(warning_for("Newark"), "");
+}
+
 TEST(Csv, ABrokenRowIsNamed) {
   EXPECT_TRUE(is_refused("from,to,weight\na,b,1\nb,c,n/a\n",
                          {"edges.txt:3: expected a number in column \"weight\", found \"n/a\""}));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace reprise::graph {
 namespace {
@@ -21,6 +22,50 @@ std::optional<Text> weight_among(Text attributes) {
   }
   return std::nullopt;
 }
+
+// Adds edges to a block, and looks their ids up a batch at a time.
+class EdgeBatch {
+ public:
+  EdgeBatch(Block& block, const NodeIds& known, bool is_bipartite)
+      : block_(block), known_(known), is_bipartite_(is_bipartite) {}
+
+  // The ids stay valid until `flush`.
+  void add(Text source, Text target, u64 line) {
+    if (is_bipartite_) {
+      source = sided_[count_].assign("left:").append(source);
+      target = sided_[count_ + 1].assign("right:").append(target);
+    }
+    line_offsets_[count_ / 2] = static_cast<u32>(line - block_.first_line);
+    ids_[count_++] = source;
+    ids_[count_++] = target;
+    block_.edges.emplace_back();
+    if (count_ == NodeIds::kBatch) flush();
+  }
+
+  void flush() {
+    std::array<u32, NodeIds::kBatch> nodes{};
+    known_.find_batch(std::span(ids_).first(count_), nodes.data());
+    const auto first_edge = static_cast<u32>(block_.edges.size() - count_ / 2);
+    for (u32 index = 0; index < count_; index += 2)
+      block_.edges[first_edge + index / 2] = {nodes[index], nodes[index + 1]};
+    for (u32 index = 0; index < count_; ++index) {
+      if (nodes[index] != NodeIds::kAbsent) continue;
+      block_.strings += ids_[index];
+      block_.new_ids.push_back(
+          {first_edge + index / 2, line_offsets_[index / 2], static_cast<u32>(block_.strings.size()), index % 2 == 1});
+    }
+    count_ = 0;
+  }
+
+ private:
+  Block& block_;
+  const NodeIds& known_;
+  bool is_bipartite_;
+  u32 count_ = 0;
+  std::array<Text, NodeIds::kBatch> ids_;
+  std::array<u32, NodeIds::kBatch / 2> line_offsets_{};
+  std::array<std::string, NodeIds::kBatch> sided_;
+};
 
 }  // namespace
 
@@ -50,16 +95,6 @@ void BlockParser::check_ids(const Record& record) const {
   }
 }
 
-u32 BlockParser::node_of(Block& block, Text id, u64 line, bool is_target) const {
-  std::string sided;
-  if (layout_.is_bipartite) id = sided.assign(is_target ? "right:" : "left:").append(id);
-  if (const std::optional<u32> node = ids_.find(id)) return *node;
-  block.strings += id;
-  block.new_ids.push_back({static_cast<u32>(block.edges.size()), static_cast<u32>(line - block.first_line),
-                           static_cast<u32>(block.strings.size()), is_target});
-  return kNone;
-}
-
 std::optional<Text> BlockParser::weight_of(const Record& record) const {
   if (!layout_.weight) return std::nullopt;
   if (*layout_.weight < record.fields.size()) return record.fields[*layout_.weight];
@@ -78,6 +113,7 @@ void BlockParser::parse(Block& block, u64 first_line) const {
   refuse_zero_bytes(block.text, first_line, errors_);
 
   RecordScanner scanner(block.text, layout_.dialect, first_line, block.is_last);
+  EdgeBatch batch(block, ids_, layout_.is_bipartite);
   for (Record record; scanner.next(record);) {
     const std::vector<Text>& fields = record.fields;
     if (record.line < layout_.first_line || record.is_empty()) continue;
@@ -99,9 +135,9 @@ void BlockParser::parse(Block& block, u64 first_line) const {
     }
     for (const std::size_t column : layout_.kept)
       block.cells.emplace_back(column < fields.size() ? fields[column] : Text());
-    block.edges.push_back({node_of(block, fields[layout_.source], record.line, false),
-                           node_of(block, fields[layout_.target], record.line, true)});
+    batch.add(fields[layout_.source], fields[layout_.target], record.line);
   }
+  batch.flush();
   if (!block.weights.empty()) block.weights.resize(block.edges.size(), 1);
   block.line_count = scanner.line() - first_line;
   block.unfinished_bytes = scanner.rest().size();

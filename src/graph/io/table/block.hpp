@@ -54,7 +54,6 @@ class BlockParser {
  private:
   [[nodiscard]] bool has_the_width(const Record& record) const;
   void check_ids(const Record& record) const;
-  u32 node_of(Block& block, Text id, u64 line, bool is_target) const;
   [[nodiscard]] std::optional<Text> weight_of(const Record& record) const;
   [[noreturn]] void refuse(const Record& record, Text expected, Text advice = {}) const;
 

@@ -99,7 +99,7 @@ bool RecordScanner::split_at_separators(Record& record) {
   for (;; line.remove_prefix(1)) {
     skip_blanks(line);
     if (line.starts_with('"')) {
-      Text all(line.data(), rest_.data() + rest_.size());
+      Text all(line.begin(), rest_.end());
       const std::optional<Text> field = take_quoted(all);
       if (!field) return false;
       record.fields.push_back(*field);
@@ -108,7 +108,7 @@ bool RecordScanner::split_at_separators(Record& record) {
         rest_ = all;
         line = take_line(rest_);
       } else {
-        line = {all.data(), line.data() + line.size()};
+        line = {all.begin(), line.end()};
       }
       skip_blanks(line);
       if (!line.empty() && line.front() != separator) {

@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "graph/io/column_builder.hpp"
 #include "graph/io/formats.hpp"
 #include "graph/io/table/block.hpp"
 #include "graph/io/table/first_row.hpp"
+#include "graph/io/table/lookalikes.hpp"
 #include "graph/parallel.hpp"
 
 namespace reprise::graph {
@@ -32,20 +34,34 @@ class TableReader {
 
   Graph read() && {
     std::vector<Block> blocks(kBlocksPerThread * host_threads());
+    u64 done_bytes = 0;
     for (bool has_ended = false; !has_ended;) {
       // A block cannot know its lines' numbers, so it cannot tell a title from the table.
       const std::size_t most = next_line_ <= layout_.first_line ? 1 : blocks.size();
       std::size_t count = 0;
       for (; count < most && !has_ended; ++count) {
         blocks[count].text = file_.next_lines(kBlockBytes);
+        done_bytes += blocks[count].text.size();
         has_ended = blocks[count].is_last = file_.peek_bytes(1).empty();
       }
       read_round(std::span(blocks).first(count));
+      if (!has_ended) reserve(done_bytes);
     }
     return std::move(*this).finish();
   }
 
  private:
+  // Growing by doubling would touch twice the memory and copy it all once. What is reserved in vain is never touched.
+  void reserve(u64 done_bytes) {
+    // A file may be sparse, or change its ways, so its size is trusted only so far.
+    constexpr f64 kMostGrowth = 256;
+    const f64 growth = std::min(static_cast<f64>(file_.size_bytes()) / static_cast<f64>(done_bytes), kMostGrowth);
+    const auto expected = static_cast<std::size_t>(static_cast<f64>(set_.edges.size()) * growth);
+    if (growth <= 1 || set_.edges.capacity() >= std::min(expected, 2 * set_.edges.size())) return;
+    set_.edges.reserve(expected + expected / 8);
+    if (!set_.weights.empty()) set_.weights.reserve(set_.edges.capacity());
+  }
+
   void read_round(std::span<Block> blocks) {
     std::vector<u8> is_parsed(blocks.size());
     const u64 first_line = next_line_;
@@ -68,13 +84,29 @@ class TableReader {
     }
   }
 
-  void join(Block& block) {
+  // Most of them are in an earlier block of the round, and looking the others up brings their places into the cache.
+  void number_new_ids(Block& block) {
+    std::array<Text, NodeIds::kBatch> ids;
+    std::array<u32, NodeIds::kBatch> nodes{};
     u32 begin = 0;
-    for (const auto [edge, line_offset, end, is_target] : block.new_ids) {
-      const u32 node = number(Text(block.strings).substr(begin, end - begin), next_line_ + line_offset);
-      (is_target ? block.edges[edge].target : block.edges[edge].source) = node;
-      begin = end;
+    for (std::span<const Block::NewId> rest = block.new_ids; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), NodeIds::kBatch);
+      for (std::size_t index = 0; index < count; ++index) {
+        ids[index] = Text(block.strings).substr(begin, rest[index].end - begin);
+        begin = rest[index].end;
+      }
+      set_.ids->find_batch(std::span(ids).first(count), nodes.data());
+      for (std::size_t index = 0; index < count; ++index) {
+        Edge& edge = block.edges[rest[index].edge];
+        if (nodes[index] == NodeIds::kAbsent) nodes[index] = number(ids[index], next_line_ + rest[index].line_offset);
+        (rest[index].is_target ? edge.target : edge.source) = nodes[index];
+      }
+      rest = rest.subspan(count);
     }
+  }
+
+  void join(Block& block) {
+    number_new_ids(block);
     for (std::size_t index = 0; index < block.cells.size(); ++index) {
       if (block.cells[index].empty()) continue;
       columns_[index % columns_.size()].set(set_.edges.size() + index / columns_.size(), block.cells[index]);
@@ -125,6 +157,10 @@ class TableReader {
     set_.direction = options_.direction.value_or(layout_.direction.value_or(Direction::directed));
     if (!set_.weights.empty()) set_.weights.resize(set_.edges.size(), 1);
     if (!has_all_nodes_ && !layout_.is_bipartite) settle_first_row(set_, layout_, file_.errors());
+    if (const auto twins = options_.on_warning ? find_lookalikes(*set_.ids) : std::nullopt) {
+      options_.on_warning(fmt::format("{}: {} and {} look alike, and are two nodes", file_.errors().name,
+                                      excerpt((*set_.ids)[twins->first]), excerpt((*set_.ids)[twins->second])));
+    }
     Columns columns;
     for (std::size_t index = 0; index < columns_.size(); ++index) {
       add_column(columns.edges, layout_.names[layout_.kept[index]], columns_[index].finish(set_.edges.size()));

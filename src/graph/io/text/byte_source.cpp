@@ -37,6 +37,8 @@ class File : public ByteSource {
     return size;
   }
 
+  [[nodiscard]] u64 size_bytes() const noexcept override { return total_; }
+
  private:
   [[noreturn]] void refuse() const {
     throw Error(ErrorCode::bad_file, fmt::format("{}: cannot read: {}", name_, std::generic_category().message(errno)));

@@ -20,6 +20,8 @@ class ByteSource {
 
   /// Fills some of `to`, which has room for a character, and gives how much. Zero means the end.
   virtual std::size_t read(std::span<char> to) = 0;
+  /// Of all its bytes, or zero if that is not known.
+  [[nodiscard]] virtual u64 size_bytes() const noexcept { return 0; }
 };
 
 /// A source, and the bytes of it that were read but not yet used.
@@ -32,6 +34,7 @@ class Buffered {
   void skip(std::size_t size) noexcept { position_ += size; }
   /// Whether the last `peek` gave all that is left.
   [[nodiscard]] bool has_ended() const noexcept { return has_ended_; }
+  [[nodiscard]] u64 size_bytes() const noexcept { return source_->size_bytes(); }
 
  private:
   std::unique_ptr<ByteSource> source_;

@@ -15,6 +15,8 @@ class TextFile {
 
   [[nodiscard]] const FileErrors& errors() const noexcept { return errors_; }
   [[nodiscard]] bool was_converted() const noexcept { return text_.was_converted; }
+  /// Zero for a pipe, and for text that is packed or converted.
+  [[nodiscard]] u64 size_bytes() const noexcept { return text_.bytes.size_bytes(); }
 
   /// The next `size` bytes, or all that are left. They stay unread.
   Text peek_bytes(std::size_t size) { return text_.bytes.peek(size).substr(0, size); }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <utility>
+
+#include "graph/snapshot/node_ids.hpp"
+
+namespace reprise::graph {
+
+/// Two nodes whose ids differ only in letter case, the kind of a space, or a final full stop. Whoever typed them may
+/// have meant one node, but generated ids differ in such ways on purpose.
+std::optional<std::pair<u32, u32>> find_lookalikes(const NodeIds& ids);
+
+}  // namespace reprise::graph
