@@ -15,7 +15,10 @@ const Target& chosen_target() {
   for (const Target* target : {&kMessages, &kKernels, &kFiles}) {
     if (name != nullptr && target->name == name) return *target;
   }
-  report_finding("expected REPRISE_FUZZ_TARGET to be messages, kernels or files");
+  for (const Target& target : graph_targets()) {
+    if (name != nullptr && target.name == name) return target;
+  }
+  report_finding("expected REPRISE_FUZZ_TARGET to be one of the targets that scripts/fuzz lists");
 }
 
 }  // namespace

@@ -36,5 +36,12 @@ TEST(Mutations, OfMessagesAreRunOrRefused) { expect_survival(kMessages, 600); }
 TEST(Mutations, OfKernelsAreRunOrRefused) { expect_survival(kKernels, 2000); }
 TEST(Mutations, OfSavedRecordingsAreRunOrRefused) { expect_survival(kFiles, 3000); }
 
+TEST(Mutations, OfGraphFilesAreReadOrRefused) {
+  for (const Target& target : graph_targets()) {
+    SCOPED_TRACE(target.name);
+    expect_survival(target, 3000);
+  }
+}
+
 }  // namespace
 }  // namespace reprise::fuzz

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three readers of untrusted bytes, as libFuzzer and the mutation test drive them. Each may refuse its input with
+// The readers of untrusted bytes, as libFuzzer and the mutation test drive them. Each may refuse its input with
 // an `Error`. Any other exception, any crash and any access out of range is a finding.
 
 #include <reprise/reprise.hpp>
@@ -28,6 +28,8 @@ extern const Target kMessages;
 extern const Target kKernels;
 /// A saved recording, whose checksums are put right first.
 extern const Target kFiles;
+/// One for each reader of graphs.
+std::span<const Target> graph_targets();
 
 /// The only back end of these programs. It is the interpreter, with lowering as for a GPU, and it cuts long work short.
 inline constexpr const char* kDeviceName = "fuelled";
