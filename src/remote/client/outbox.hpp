@@ -60,7 +60,9 @@ class Outbox {
   }
   template <class Table>
   void add_table(flatbuffers::Offset<Table> table) {
-    types_.push_back(protocol::ActionTraits<Table>::enum_value);
+    // The generated constant has no definition for a reference to bind to, so an unoptimised build would not link.
+    constexpr protocol::Action kType = protocol::ActionTraits<Table>::enum_value;
+    types_.push_back(kType);
     actions_.push_back(table.Union());
   }
 
