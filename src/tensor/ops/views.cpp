@@ -58,10 +58,9 @@ void slice_axis(Layout& layout, std::size_t axis, const Slice& range) {
   layout.form = Layout::Form::sliced;
   const i64 size = layout.shape[axis];
   const i64 step = std::clamp(range.step, -kMaxElements, kMaxElements);
-  const auto [low, high] = step > 0 ? std::pair<i64, i64>(0, size) : std::pair<i64, i64>(-1, size - 1);
-  const auto cut = [&, low = low, high = high](i64 bound) {
-    return std::clamp(bound < 0 ? bound + size : bound, low, high);
-  };
+  const i64 low = step > 0 ? 0 : -1;
+  const i64 high = low + size;
+  const auto cut = [&](i64 bound) { return std::clamp(bound < 0 ? bound + size : bound, low, high); };
   const i64 begin = range.begin ? cut(*range.begin) : step > 0 ? low : high;
   const i64 end = range.end ? cut(*range.end) : step > 0 ? high : low;
   const i64 distance = step > 0 ? end - begin : begin - end;

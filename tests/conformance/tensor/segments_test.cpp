@@ -115,7 +115,7 @@ struct SegmentModel {
   std::size_t best_op = 0;
 };
 
-// The bookkeeping is the same on every device, and only the reference compiles 2,000 segments quickly.
+// The bookkeeping is the same on every device, and only the reference compiles so many segments quickly.
 TEST(TensorScore, ItAndTheBoundaryEqualARecomputationAfterEveryOp) {
   const Device device = Device::open("reference");
   constexpr u32 kHandles = 5;
