@@ -86,7 +86,8 @@ reprise_add_cpu_variant(avx2_arithmetic arithmetic */cpu "REPRISE_CPU_WITHOUT=av
 # The library's own kernels have nothing for checked mode to find.
 add_test(NAME library_checked COMMAND test_library --gtest_brief=1 --gtest_filter=*/reference)
 add_test(NAME graph_checked COMMAND test_graph --gtest_brief=1 --gtest_filter=*/reference)
-set_tests_properties(library_checked graph_checked PROPERTIES ENVIRONMENT REPRISE_CHECKED=1)
+add_test(NAME products_checked COMMAND test_products --gtest_brief=1 --gtest_filter=*/reference)
+set_tests_properties(library_checked graph_checked products_checked PROPERTIES ENVIRONMENT REPRISE_CHECKED=1)
 
 if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)

@@ -78,6 +78,7 @@ void print_block(const Block& block, std::size_t depth, std::string& text) {
     for (const ValueId operand : instruction.operands) text += fmt::format(" %{}", operand);
     if (instruction.guard != kNoValue) text += fmt::format(" if %{}", instruction.guard);
     if (instruction.op == Op::store && instruction.immediate == kMayBeLate) text += " late";
+    if (instruction.op == Op::load && instruction.immediate == kIsEager) text += " eager";
     if (instruction.wraps) text += " wraps";
     for (const Block& inner : instruction.blocks) {
       const bool is_first = &inner == instruction.blocks.data();

@@ -22,6 +22,9 @@ inline constexpr u32 kTileAlignmentBytes = 1024;
 inline constexpr u64 kMayBeLate = 1;
 inline constexpr u32 kMostPendingCopies = 15;
 
+/// A `load`'s `immediate` if it is one of many that should be in flight together, whatever that costs in registers.
+inline constexpr u64 kIsEager = 2;
+
 /// The `immediate` of a tile instruction. `tile_index` has the sides of a tile as it is stored, the others those of the
 /// sums, and only `tile_multiply` has the rest.
 struct TileShape {

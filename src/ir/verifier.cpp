@@ -312,9 +312,9 @@ class BodyVerifier {
                 kernel_.parameters[array.parameter].kind == Parameter::Kind::buffer,
             "writes a const buffer");
 
-    require(access.immediate == 0 ||
+    require(access.immediate == 0 || (access.immediate == kIsEager && access.op == Op::load) ||
                 (access.immediate == kMayBeLate && access.op == Op::store && array.space == Space::shared),
-            "cannot be late");
+            "cannot be late or eager");
     if (access.op == Op::load || access.op == Op::store) {
       require_alike(access.op == Op::store ? access.lanes : 0, 1);
       return access.op == Op::load;

@@ -52,6 +52,7 @@ ir::Instruction access(Op op, const AnySpan& span, const AnyVal* guard, const An
 AnyVals load_elements(const AnySpan& span, const AnyVal* guard, const AnyVal& index, u32 count) {
   Tracer& tracer = Tracer::at({});
   ir::Instruction load = access(Op::load, span, guard, index, count);
+  if (span.is_eager()) load.immediate = ir::kIsEager;
   // No wide access has lanes of bool.
   if (span.type() == ScalarType::boolean && count > 1) load.type = ScalarType::u8;
   AnyVals values;
@@ -167,6 +168,12 @@ AnySpan AnySpan::shared(ScalarType type, u64 count) {
 }
 AnySpan AnySpan::local(ScalarType type, u64 count) {
   return {detail::trace::local_array(ir::element_type(type), count, {}), type};
+}
+
+AnySpan AnySpan::eager() const {
+  AnySpan span = *this;
+  span.is_eager_ = true;
+  return span;
 }
 
 AnyVal AnySpan::size() const { return named(detail::trace::size(memory_, ScalarType::u64, {})); }

@@ -104,6 +104,9 @@ class AnySpan {
 
   [[nodiscard]] ScalarType type() const { return type_; }
   [[nodiscard]] detail::Value memory() const { return memory_; }
+  /// The same array, with loads that a device should start early and together, even if fewer groups then fit it.
+  [[nodiscard]] AnySpan eager() const;
+  [[nodiscard]] bool is_eager() const { return is_eager_; }
   /// The number of elements, as a `u64`.
   [[nodiscard]] AnyVal size() const;
   /// Whether element `index` has an address that is a multiple of `bytes`.
@@ -125,6 +128,7 @@ class AnySpan {
  private:
   detail::Value memory_;
   ScalarType type_;
+  bool is_eager_ = false;
 };
 
 /// The scalar that is the kernel's parameter number `position`.

@@ -53,7 +53,7 @@ constexpr std::string_view kEntry = R"(
 struct Triple {{ u64 x, y, z; }};
 extern __shared__ __align__({shared_alignment}) u8 shared_memory[];
 
-extern "C" __global__ void __launch_bounds__(kGroupSize) {name}(const __grid_constant__ Launch launch) {{
+extern "C" __global__ void __launch_bounds__(kGroupSize{least_blocks}) {name}(const __grid_constant__ Launch launch) {{
   EarlierLaunches earlier(launch.zero);
 {counts}{arguments}
   const auto invocation = [&](Triple group, Triple groups) {{
@@ -107,6 +107,13 @@ bool needs_whole_groups(const ir::Kernel& kernel) {
   return needs;
 }
 
+/// Unless it is told that one block on a multiprocessor will do, ptxas saves registers by waiting for some loads before
+/// it starts the others.
+bool loads_eagerly(const ir::Kernel& kernel) {
+  return contains(kernel.body,
+                  [](const ir::Instruction& it) { return it.op == ir::Op::load && it.immediate == ir::kIsEager; });
+}
+
 /// Leaves out the invocations past a count of threads.
 std::string in_range_condition(GroupSize size) {
   std::string tests;
@@ -150,6 +157,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
                   fmt::arg("arguments", statements.arguments), fmt::arg("invocation", statements.invocation),
                   fmt::arg("condition", needs_whole_groups(lowered) ? "" : in_range_condition(size)),
                   fmt::arg("shared_alignment", is_card_specific ? ir::kTileAlignmentBytes : 16),
+                  fmt::arg("least_blocks", loads_eagerly(kernel) ? ", 1" : ""),
                   fmt::arg("end_copies", copies ? kEndCopies : ""),
                   fmt::arg("between_groups", statements.shared_bytes == 0 ? "" : kBetweenGroups),
                   fmt::arg("epilogue", sets_condition ? kSetCondition : ""));

@@ -24,7 +24,8 @@ constexpr u32 kLeastShare = 128;
 constexpr u32 kFeaturesInFlight = 64;
 
 constexpr auto kTiles = std::to_array<TiledAttention>({{64, 64, 128}, {64, 32, 128}, {32, 32, 128}, {32, 16, 64}});
-constexpr TiledAttention kTileOnSoftware{16, 16, 32};
+
+bool is_gpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu && device.kind != DeviceKind::software; }
 
 u64 magnitude(i64 typical) { return std::bit_ceil(static_cast<u64>(std::clamp<i64>(typical, 1, kMostElementsOnAxis))); }
 
@@ -67,12 +68,11 @@ void check(const Attention& problem) {
 }  // namespace
 
 StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& problem) {
-  const bool is_gpu = device.kind != DeviceKind::cpu && device.kind != DeviceKind::software;
   const u32 features = std::max(problem.key_features, problem.value_features);
   const u32 chunk = device.kind == DeviceKind::cpu ? 1 : 16 / problem.query.buffer.type().size_bytes;
   StreamedAttention shape{.run = std::gcd(std::gcd(problem.key_features, problem.value_features), chunk)};
   shape.team_size = std::min(std::bit_ceil(features / shape.run), device.subgroup_size);
-  shape.teams = std::max(is_gpu ? 256U : 1U, device.subgroup_size) / shape.team_size;
+  shape.teams = std::max(is_gpu(device) ? 256U : 1U, device.subgroup_size) / shape.team_size;
   const u32 held = (features + shape.team_size - 1) / shape.team_size;
   shape.unroll = device.kind == DeviceKind::software ? 1 : std::clamp(kFeaturesInFlight / (2 * held), 1U, 4U);
 
@@ -98,9 +98,8 @@ StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& prob
 }
 
 std::optional<TiledAttention> tiled_shape(const DeviceInfo& device, const Attention& problem) {
-  if (device.kind == DeviceKind::cpu || problem.queries.typical <= kMostStreamedQueries) return std::nullopt;
-  for (const TiledAttention& shape :
-       device.kind == DeviceKind::software ? std::span(&kTileOnSoftware, 1) : std::span<const TiledAttention>(kTiles)) {
+  if (!is_gpu(device) || problem.queries.typical <= kMostStreamedQueries) return std::nullopt;
+  for (const TiledAttention& shape : kTiles) {
     if (fits(device, problem, shape)) return shape;
   }
   return std::nullopt;

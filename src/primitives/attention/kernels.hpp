@@ -37,7 +37,7 @@ void launch(const Stream& stream, const Attention& problem, const TiledAttention
 bool fits(const DeviceInfo& device, const Attention& problem, const StreamedAttention& shape);
 bool fits(const DeviceInfo& device, const Attention& problem, const TiledAttention& shape);
 
-/// The shapes that suit the typical sizes. There is no tiled one for few queries, on a CPU, or where none fits.
+/// The shapes that suit the typical sizes. There is no tiled one for few queries, off a GPU, or where none fits.
 StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& problem);
 std::optional<TiledAttention> tiled_shape(const DeviceInfo& device, const Attention& problem);
 

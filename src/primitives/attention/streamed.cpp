@@ -98,6 +98,7 @@ class StreamedKernel {
     }
     RunMatrix keys = call_.key_matrix(key_head_, end);
     RunMatrix values = call_.value_matrix(key_head_, end);
+    for (RunMatrix* runs : {&keys, &values}) runs->matrix.span = runs->matrix.span.eager();
     lang::with_run_widths({&keys, &values}, [&] {
       for_range(begin, end, shape_.teams * shape_.unroll,
                 [&](const AnyVal& first) { take_keys(keys.matrix, values.matrix, first + team_); });

@@ -18,6 +18,9 @@ u64 shared_bytes(const Streamed& shape, ScalarType type, u32 subgroup_size);
 /// panel is padded with zeros. Where `b` is known to be one for all batches, it is packed once.
 Matrix pack_b(const Stream& stream, const Matmul& product, u32 width, u32 group_size);
 
+/// The same product, with a new `a` that has had its fused work and whose columns are adjacent elements.
+Matmul with_a_turned(const Stream& stream, const Matmul& product);
+
 /// Adds up `splits` partial results, which are `product.a`, `rows * columns` apart, and finishes the product.
 void add_splits(const Stream& stream, const Matmul& product, u32 splits);
 

@@ -42,7 +42,9 @@ void check(const Matmul& product) {
   if (product.out.buffer.is_read_only()) throw detail::bad_argument("matmul", "`out`", "writable", "a const buffer");
 }
 
-ElementFunction transposed(const ElementFunction& function) {
+bool is_fused(const Matmul& product) { return product.fusion.on_a || product.fusion.on_b || product.fusion.epilogue; }
+
+ElementFunction on_transposed(const ElementFunction& function) {
   if (!function) return {};
   return [function](const AnyVal& value, MatrixElement element) {
     std::swap(element.row, element.column);
@@ -60,35 +62,33 @@ bool is_cheap_to_fuse_on_a(const Matmul& product) { return product.rows.typical 
 
 bool is_cheap_to_fuse_on_b(const Matmul& product) { return product.columns.typical <= kFewRows; }
 
-Matmul oriented(const Matmul& product) {
+Matmul transposed(const Matmul& product) {
   Matmul result = product;
-  const bool transposes = product.columns.typical <= kFewRows && product.columns.typical < product.rows.typical;
-  // The functions that are traced differ between the two.
-  if (product.fusion.on_a || product.fusion.on_b || product.fusion.epilogue)
-    result.fusion.key += transposes ? 'T' : 'N';
-  if (!transposes) return result;
+  result.fusion.key = is_fused(product) ? "transposed " + product.fusion.key : "";
   std::swap(result.rows, result.columns);
   std::swap(result.a, result.b);
   for (Matrix* matrix : {&result.a, &result.b, &result.out}) std::swap(matrix->row_stride, matrix->column_stride);
-  result.fusion.on_a = transposed(product.fusion.on_b);
-  result.fusion.on_b = transposed(product.fusion.on_a);
-  result.fusion.epilogue = transposed(product.fusion.epilogue);
+  result.fusion.on_a = on_transposed(product.fusion.on_b);
+  result.fusion.on_b = on_transposed(product.fusion.on_a);
+  result.fusion.epilogue = on_transposed(product.fusion.epilogue);
+  return result;
+}
+
+Matmul oriented(const Matmul& product) {
+  if (product.columns.typical <= kFewRows && product.columns.typical < product.rows.typical) return transposed(product);
+  // So that no key of a caller's can pass for a transposed one.
+  Matmul result = product;
+  result.fusion.key = is_fused(product) ? "upright " + product.fusion.key : "";
   return result;
 }
 
 void matmul_by(const Stream& stream, const Matmul& product, const Variant& variant) {
   if (variant.splits == 1) return launch_kernel(stream, product, variant, {});
 
-  const ScalarType sum_type = accumulator_of(product.type);
   const Scalar<i64> elements = product.rows.value * product.columns.value;
-  Matrix parts{.type = sum_type, .row_stride = product.columns, .column_stride = 1, .starts_aligned = true};
-  parts.batch_strides.resize(product.batch.size());
-  Scalar<i64> count = elements * variant.splits;
-  for (std::size_t axis = product.batch.size(); axis-- > 0;) {
-    parts.batch_strides[axis] = Size(count, product.columns.typical, product.columns.multiple_of);
-    count = count * product.batch[axis].value;
-  }
-  parts.buffer = stream.alloc(ir::element_type(sum_type), count);
+  Matrix parts{
+      .type = accumulator_of(product.type), .row_stride = product.columns, .column_stride = 1, .starts_aligned = true};
+  allocate_dense(stream, parts, product, elements * variant.splits, product.columns);
 
   Matmul first = without_epilogue(product);
   first.out = parts;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/types.hpp"
+
 namespace reprise::primitives {
 namespace {
 
@@ -19,6 +21,16 @@ Scalar<i64> batch_count(const Matmul& product) {
   Scalar<i64> count = 1;
   for (const Size& size : product.batch) count = count * size.value;
   return count;
+}
+
+void allocate_dense(const Stream& stream, Matrix& matrix, const Matmul& product, Scalar<i64> elements,
+                    const Size& side) {
+  matrix.batch_strides.resize(product.batch.size());
+  for (std::size_t axis = product.batch.size(); axis-- > 0;) {
+    matrix.batch_strides[axis] = Size(elements, side.typical, side.multiple_of);
+    elements = elements * product.batch[axis].value;
+  }
+  matrix.buffer = stream.alloc(ir::element_type(matrix.type), elements);
 }
 
 Matmul without_epilogue(Matmul product) {

@@ -44,6 +44,10 @@ struct TracedProduct {
 
 Scalar<i64> batch_count(const Matmul& product);
 
+/// Gives `matrix` a new buffer with `elements` for each batch of `product`, which is a multiple of `side`.
+void allocate_dense(const Stream& stream, Matrix& matrix, const Matmul& product, Scalar<i64> elements,
+                    const Size& side);
+
 /// For a launch that leaves the epilogue to a later one, and so overwrites none of its buffers.
 Matmul without_epilogue(Matmul product);
 

@@ -12,6 +12,8 @@ using lang::AnyVal;
 
 constexpr u32 kRowsPackedByGroup = 64;
 constexpr u32 kSplitGroupSize = 128;
+constexpr u32 kTurnedSide = 32;
+constexpr u32 kTurnGroupSize = 128;
 
 }  // namespace
 
@@ -52,6 +54,43 @@ Matrix pack_b(const Stream& stream, const Matmul& product, u32 width, u32 group_
                 });
               });
   return packed;
+}
+
+Matmul with_a_turned(const Stream& stream, const Matmul& product) {
+  Matrix turned{.type = product.type, .row_stride = 1, .column_stride = product.rows, .starts_aligned = true};
+  allocate_dense(stream, turned, product, product.rows.value * product.inner.value, product.rows);
+  Matmul copy = without_epilogue(product);
+  copy.out = turned;
+  copy.overwrites_out = true;
+  ProductCall call("matmul_turn", copy, {});
+  const Scalar<i64> tiles = ceil_div(product.rows.value, kTurnedSide) * ceil_div(product.inner.value, kTurnedSide);
+  call.launch(stream, tiles, kTurnGroupSize, [&](TracedProduct& traced) {
+    const AnyVal across = ceil_div(traced.inner_extent, kTurnedSide);
+    const AnyVal top = AnyVal(group_id()) / across * kTurnedSide;
+    const AnyVal left = AnyVal(group_id()) % across * kTurnedSide;
+    const AnyVal lane = AnyVal(local_id()) % kTurnedSide;
+    const AnyVal line = AnyVal(local_id()) / kTurnedSide;
+    lang::StridedMatrix to = traced.out->matrix;
+    to.columns.extent = traced.inner_extent;
+    // Neighbours read along a row and write down a column. The odd pitch keeps both free of bank conflicts.
+    constexpr u32 kPitch = kTurnedSide + 1;
+    const lang::AnySpan square = lang::AnySpan::shared(product.type, u64{kTurnedSide} * kPitch);
+    lang::AnyVals values;
+    for (u32 on = 0; on < kTurnedSide; on += kTurnGroupSize / kTurnedSide) {
+      values.push_back(traced.a.matrix.load_run(top + line, left + lane, 1, product.type, on).front());
+    }
+    for (u32 index = 0; index < values.size(); ++index) {
+      square.store(line * kPitch + lane + index * kTurnGroupSize / kTurnedSide * kPitch, values[index]);
+    }
+    barrier();
+    for (u32 on = 0; on < kTurnedSide; on += kTurnGroupSize / kTurnedSide) {
+      to.store_run(top + lane, left + line + on, lang::AnyVals{square.load(lane * kPitch + line + on)});
+    }
+  });
+  Matmul result = product;
+  result.a = turned;
+  result.fusion.on_a = {};
+  return result;
 }
 
 void add_splits(const Stream& stream, const Matmul& product, u32 splits) {

@@ -41,6 +41,7 @@ class StreamedKernel {
     lang::StridedMatrix& a = product_.a.matrix;
     lang::StridedMatrix& b = product_.b.matrix;
     const u32 step = shape_.inner_threads * shape_.unroll * (shape_.along_inner ? shape_.run : 1);
+    b.span = b.span.eager();
     // A row or column past the edge repeats the last, which needs no guard. Its sum is dropped.
     a.rows.is_checked = false;
     a.columns.is_checked = step > 1;

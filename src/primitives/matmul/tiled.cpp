@@ -109,6 +109,14 @@ u64 shared_bytes(const Tiled& shape, ScalarType type) {
 ScalarType tile_type_of(ScalarType type) { return ir::is_float(type) ? type : accumulator_of(type); }
 
 void launch(const Stream& stream, const Matmul& product, const Tiled& shape, const Partition& partition) {
+  if (shape.turns_operands) {
+    const SizeClass sizes = size_class_of(product);
+    Matmul turned = sizes.a_is_along_inner ? with_a_turned(stream, product) : product;
+    if (sizes.b_is_along_inner) turned = transposed(with_a_turned(stream, transposed(turned)));
+    Tiled plain = shape;
+    plain.turns_operands = false;
+    return launch(stream, turned, plain, partition);
+  }
   const ScalarType type = tile_type_of(product.type);
   const u32 chunk = 16 / ir::size_bytes(type);
   const auto runs_of = [&](const Matrix& matrix) {

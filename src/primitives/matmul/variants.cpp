@@ -15,6 +15,9 @@ namespace {
 /// Up to here a tile would be mostly padding.
 constexpr u64 kMostStreamedRows = 8;
 constexpr std::size_t kMostVariants = 6;
+/// From here a copy of an operand costs under a twentieth of the product. Its memory is kept within bounds.
+constexpr u64 kLeastSideToTurn = 2048;
+constexpr u64 kMostElementsToTurn = u64{1} << 26U;
 /// The invocations with loads in flight that keep one multiprocessor's share of the memory system busy.
 constexpr u64 kBusyInvocations = 1024;
 
@@ -32,10 +35,12 @@ constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 25
                                                             {64, 64, 32, 2, 128},
                                                             {32, 64, 64, 3, 128},
                                                             {16, 64, 64, 3, 128}});
-constexpr auto kTiles = std::to_array<Tiled>({{128, 128, 16, 3, 128},
-                                              {128, 256, 16, 3, 256},
+constexpr auto kTiles = std::to_array<Tiled>({{128, 128, 16, 3, 128, true},
+                                              {128, 256, 16, 3, 256, true},
+                                              {128, 128, 16, 3, 256, true},
+                                              {128, 128, 16, 3, 128},
                                               {128, 128, 16, 3, 256},
-                                              {128, 128, 16, 2, 128},
+                                              {128, 128, 16, 2, 128, true},
                                               {128, 128, 16, 2, 256},
                                               {128, 64, 16, 3, 128},
                                               {64, 64, 16, 3, 128},
@@ -74,9 +79,13 @@ std::vector<Variant> tiled_variants(const DeviceInfo& device, const SizeClass& s
   if (ir::size_bytes(type) == 8) shapes = kTilesOf64Bits;
   if (has_matrix_units(device, type)) shapes = kTilesForMatrixUnits;
 
+  const bool turning_pays = (sizes.a_is_along_inner || sizes.b_is_along_inner) && sizes.batches == 1 &&
+                            std::min({sizes.rows, sizes.columns, sizes.inner}) >= kLeastSideToTurn &&
+                            std::max(sizes.rows, sizes.columns) * sizes.inner <= kMostElementsToTurn;
   std::vector<Tiled> fitting;
   for (const Tiled& shape : shapes) {
     const bool is_mostly_padding = shape.rows > sizes.rows || shape.columns > std::max<u64>(sizes.columns, 64);
+    if (shape.turns_operands && !turning_pays) continue;
     if (!is_mostly_padding && shared_bytes(shape, type) <= device.max_shared_bytes) fitting.push_back(shape);
   }
   if (fitting.empty()) fitting.push_back(kSmallestTile);
@@ -104,10 +113,12 @@ Variant streamed_variant(const DeviceInfo& device, const SizeClass& sizes, u32 l
   if (shape.along_inner) {
     shape.run = power_within(sizes.inner, 1, chunk);
     const u64 runs = sizes.inner / shape.run;
-    shape.inner_threads = power_within(runs / loads, power_within(runs, 1, 4), 2 * group_size);
+    // Work on `a` is repeated by each invocation, and so is shared among as many columns as may be.
+    shape.inner_threads =
+        power_within(sizes.has_work_on_a ? runs : runs / loads, power_within(runs, 1, 4), 2 * group_size);
     shape.unroll = power_within(runs / shape.inner_threads, 1, shape.rows > 2 ? loads / 2 : loads);
-    shape.columns = power_within(all_columns * shape.inner_threads / (device.compute_units * kBusyInvocations), 1,
-                                 power_within(sizes.columns, 1, 4));
+    const u64 spare = sizes.has_work_on_a ? all_columns : all_columns * shape.inner_threads / kBusyInvocations;
+    shape.columns = power_within(spare / device.compute_units, 1, power_within(sizes.columns, 1, 4));
     shape.column_threads = power_within(std::min<u64>(group_size / shape.inner_threads, sizes.columns / shape.columns),
                                         std::max(device.subgroup_size / shape.inner_threads, 1U), group_size);
   } else {
@@ -152,8 +163,8 @@ std::vector<Variant> variants_for_cpu(const DeviceInfo& device, const SizeClass&
 std::string to_string(const Variant& variant) {
   const std::string splits = variant.splits == 1 ? "" : fmt::format(", split {} ways", variant.splits);
   if (const auto* tile = std::get_if<Tiled>(&variant.kernel)) {
-    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}", tile->rows, tile->columns, tile->inner,
-                       tile->stages, tile->group_size, splits);
+    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}{}", tile->rows, tile->columns, tile->inner,
+                       tile->stages, tile->group_size, tile->turns_operands ? ", turned" : "", splits);
   }
   const auto& shape = std::get<Streamed>(variant.kernel);
   return fmt::format("streamed {}x{}, {} runs of {} {}, {}x{} invocations{}{}", shape.rows, shape.columns, shape.unroll,
@@ -176,7 +187,8 @@ SizeClass size_class_of(const Matmul& product) {
           .columns = rounded(product.columns.typical),
           .inner = rounded(product.inner.typical),
           .a_is_along_inner = product.a.column_stride.is(1) || !product.a.row_stride.is(1),
-          .b_is_along_inner = b.row_stride.is(1) && (!b.column_stride.is(1) || product.columns.typical <= 1)};
+          .b_is_along_inner = b.row_stride.is(1) && (!b.column_stride.is(1) || product.columns.typical <= 1),
+          .has_work_on_a = product.fusion.on_a != nullptr};
 }
 
 std::string to_string(const SizeClass& sizes) {

@@ -35,6 +35,9 @@ struct Tiled {
   /// How many tiles of each operand are loading or in use at once; at least 2.
   u32 stages = 2;
   u32 group_size = 0;
+  /// Operands that run along `inner` are first copied the other way round. Plain code then has both factors of a step
+  /// in adjacent registers, which a GPU reads with fewer bank conflicts.
+  bool turns_operands = false;
 };
 
 struct Variant {
@@ -56,6 +59,7 @@ struct SizeClass {
   /// Whether the operand's elements are adjacent along `inner`.
   bool a_is_along_inner = true;
   bool b_is_along_inner = false;
+  bool has_work_on_a = false;
 };
 
 SizeClass size_class_of(const Matmul& product);
@@ -67,6 +71,8 @@ std::vector<Variant> variants_for(const DeviceInfo& device, const SizeClass& siz
 /// The plainest kernel, which has no tiles and no wide loads.
 Variant plain_variant(const DeviceInfo& device);
 
+/// The product of the transposes, in the other order, which has the same elements.
+Matmul transposed(const Matmul& product);
 /// Kernels stream the operand that has more rows or columns as `b`. If that is `a`, this gives the transposed product.
 Matmul oriented(const Matmul& product);
 

@@ -134,14 +134,18 @@ class Problem {
 testing::AssertionResult is_right(const Stream& stream, const Case& sizes) {
   Problem problem(stream, sizes);
   attention(stream, problem.described());
-  return problem.has_right_result();
+  const testing::AssertionResult as_chosen = problem.has_right_result();
+  if (!as_chosen || sizes.queries < 16 || compiles_slowly(stream.device())) return as_chosen;
+  // Only a GPU chooses tiles.
+  Problem again(stream, sizes);
+  launch(stream, again.described(), TiledAttention{16, 16, 32});
+  return again.has_right_result();
 }
 
 TEST_P(Attention, DecodesAndPrefillsInEveryFloatType) {
-  for (const S type : {S::f16, S::bf16, S::f32, S::f64}) {
+  for (const S type : cases_for<S>(device(), 2, {S::bf16, S::f32, S::f16, S::f64})) {
     if (type == S::f64 && !device().info().has_f64) continue;
     EXPECT_TRUE(is_right(stream(), {.type = type, .batch = 2})) << ir::name_of(type);
-    if (type == S::f64 && device().info().kind == DeviceKind::software) continue;
     EXPECT_TRUE(is_right(stream(), {.type = type, .queries = 19, .keys = 37, .causal_offset = 18}))
         << ir::name_of(type);
   }
@@ -169,8 +173,8 @@ TEST_P(Attention, AQueryThatSeesNoKeyGivesZeros) {
   EXPECT_TRUE(is_right(stream(), {.queries = 0}));
 }
 
-TEST_P(Attention, TheKernelsOfAGpuAndOfACpuAreRightAnywhere) {
-  for (const DeviceInfo& info : {as_large_gpu(device()), as_cpu(device())}) {
+TEST_P(Attention, TheKernelsThatOtherDevicesChooseAreRightToo) {
+  for (const DeviceInfo& info : cases_for<DeviceInfo>(device(), 1, {as_cpu(device()), as_large_gpu(device())})) {
     // Long enough to be split.
     Problem decode(stream(), {.type = S::bf16,
                               .query_heads = 3,
@@ -179,11 +183,12 @@ TEST_P(Attention, TheKernelsOfAGpuAndOfACpuAreRightAnywhere) {
                               .key_features = 64,
                               .value_features = 64,
                               .causal_offset = 520});
-    StreamedAttention shape = streamed_shape(info, decode.described());
+    const StreamedAttention shape = streamed_shape(info, decode.described());
     EXPECT_TRUE(shape.most_splits > 1 || info.kind == DeviceKind::cpu);
     launch(stream(), decode.described(), shape);
     EXPECT_TRUE(decode.has_right_result());
   }
+  if (compiles_slowly(device())) return;
   Problem prefill(stream(), {.type = S::f16,
                              .query_heads = 2,
                              .key_heads = 1,

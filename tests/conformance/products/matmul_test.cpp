@@ -71,7 +71,7 @@ TEST_P(Matmul, MultipliesTwoSmallMatrices) {
 }
 
 TEST_P(Matmul, TakesEveryKindOfNumber) {
-  for (const S type : {S::f16, S::bf16, S::f32, S::f64, S::i8, S::u16, S::i32, S::u64}) {
+  for (const S type : cases_for<S>(device(), 3, {S::bf16, S::f64, S::i8, S::f16, S::f32, S::u16, S::i32, S::u64})) {
     if (type == S::f64 && !device().info().has_f64) continue;
     EXPECT_TRUE(is_right(stream(), type, {.rows = 40, .columns = 48, .inner = 48})) << ir::name_of(type);
     EXPECT_TRUE(is_right(stream(), type, {.rows = 1, .columns = 19, .inner = 80, .b_is_transposed = true}))
@@ -80,7 +80,7 @@ TEST_P(Matmul, TakesEveryKindOfNumber) {
 }
 
 TEST_P(Matmul, TakesEitherOperandTransposed) {
-  for (const int mask : {1, 2, 3}) {
+  for (const int mask : cases_for<int>(device(), 1, {3, 1, 2})) {
     for (const u32 rows : {3U, 40U}) {
       const MatmulShape shape{
           .rows = rows, .columns = 24, .inner = 56, .a_is_transposed = (mask & 1) != 0, .b_is_transposed = mask > 1};

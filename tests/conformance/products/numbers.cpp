@@ -62,6 +62,10 @@ testing::AssertionResult are_close(const Numbers& found, const Numbers& expected
   return testing::AssertionSuccess();
 }
 
+bool compiles_slowly(const Device& device) {
+  return device.info().kind >= DeviceKind::cpu && !device.info().name.ends_with("reference");
+}
+
 DeviceInfo as_large_gpu(const Device& device) {
   DeviceInfo info = device.info();
   info.kind = DeviceKind::discrete_gpu;

@@ -19,23 +19,26 @@ testing::AssertionResult is_right(const Stream& stream, const TileProduct& produ
   return aligned ? multiplies_rightly(stream, product, kernel, 1) : aligned;
 }
 
-TEST_P(Tiles, MultiplyEveryTypeWithBoundsOn) {
-  for (const S type : {S::f16, S::bf16, S::f32, S::f64, S::i32}) {
+TEST_P(Tiles, MultiplyWithBoundsOn) {
+  for (const S type : cases_for<S>(device(), 1, {S::f16, S::bf16, S::f32, S::f64, S::i32})) {
     if (type == S::f64 && !device().info().has_f64) continue;
     EXPECT_TRUE(is_right(stream(), {type, 16, 32, 16, 64}, Bounds::on));
   }
 }
 
 TEST_P(Tiles, MultiplyOperandsThatAreStoredEitherWay) {
-  for (const int mask : {0, 1, 2, 3}) {
-    EXPECT_TRUE(is_right(stream(), {S::f16, 64, 32, 32, 128, (mask & 1) != 0, mask > 1}));
+  for (const int mask : cases_for<int>(device(), 1, {3, 0, 1, 2})) {
+    const u32 rows = compiles_slowly(device()) ? 16 : 64;
+    EXPECT_TRUE(is_right(stream(), {S::f16, rows, 32, 32, 2 * rows, (mask & 1) != 0, mask > 1}));
   }
 }
 
 TEST_P(Tiles, SpreadOverGroupsWithOneSumEachOrMany) {
-  EXPECT_TRUE(is_right(stream(), {S::f16, 16, 16, 16, 256}));
-  EXPECT_TRUE(is_right(stream(), {S::f32, 16, 16, 16, 128, true, true}));
-  EXPECT_TRUE(is_right(stream(), {S::bf16, 64, 64, 16, 32}));
+  for (const TileProduct& product : cases_for<TileProduct>(
+           device(), 1,
+           {{S::f32, 16, 16, 16, 128, true, true}, {S::f16, 16, 16, 16, 256}, {S::bf16, 64, 64, 16, 32}})) {
+    EXPECT_TRUE(is_right(stream(), product));
+  }
 }
 
 TEST_P(Tiles, ElementsCanBeStoredAndSumsChanged) {

@@ -27,7 +27,7 @@ i64 index_in(const Matrix& matrix, i64 outer, i64 batch, i64 row, i64 column) {
 std::vector<Variant> every_form(const DeviceInfo& device) {
   const u32 lanes = device.subgroup_size;
   return {{Tiled{16, 32, 16, 3, 64}},
-          {Tiled{32, 16, 16, 2, 32}, 2},
+          {Tiled{32, 16, 16, 2, 32, true}, 2},
           {Streamed{.rows = 2, .columns = 2, .along_inner = true, .run = 4, .inner_threads = 2 * lanes}},
           {Streamed{.along_inner = true, .unroll = 2, .inner_threads = 2, .column_threads = lanes}, 3},
           {Streamed{.rows = 2, .columns = 4, .run = 4, .unroll = 2, .inner_threads = lanes, .column_threads = 2}},
@@ -130,6 +130,7 @@ TEST_P(MatmulVariants, ThoseOfAGpuAndOfACpuAgreeWithThePlainKernel) {
   for (const DeviceInfo& info : {as_large_gpu(device()), as_cpu(device())}) {
     for (const auto& [type, rows, b_is_transposed] :
          {std::tuple{S::bf16, 1, true}, {S::f32, 4, false}, {S::f32, 4096, false}, {S::f16, 4096, true}}) {
+      if (compiles_slowly(device()) && info.kind != DeviceKind::cpu && rows > 1) continue;
       std::vector<Variant> variants =
           variants_for(info, size_class_of(typical(type, rows, 4096, 4096, b_is_transposed)));
       // Elsewhere, large kernels take seconds each.
