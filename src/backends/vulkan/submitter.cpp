@@ -9,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A blocking wait wakes about 80 us late on NVIDIA's driver, which is a small share of any wait longer than this.
+/// A blocking wait wakes at least 30 us late on NVIDIA's driver. So a wait spins for this long, then sleeps between
+/// looks, and blocks only once it has lasted `kBlockTime`.
 constexpr auto kPollTime = 1ms;
 /// How soon a blocked thread notices that the device is closing or the process exiting.
 constexpr auto kBlockTime = 20ms;
@@ -179,16 +180,18 @@ VkResult Submitter::block(const Queue& queue, Tick tick, Clock::time_point deadl
 bool Submitter::await(std::unique_lock<std::mutex>& lock, Queue& queue, Tick tick, Clock::time_point deadline) {
   if (is_finished(queue, tick)) return true;
   // A software driver needs the core that polling would take.
-  const bool polls = context_.adapter.info.kind != DeviceKind::software;
-  const auto poll_until = polls ? std::min(deadline, Clock::now() + kPollTime) : Clock::time_point();
+  const bool polls = context_.adapter.info.kind != DeviceKind::software && queue.slow != tick;
+  const Clock::time_point start = Clock::now();
   lock.unlock();
   VkResult result = VK_SUCCESS;
   Tick seen = 0;
-  while (result == VK_SUCCESS && seen < tick && Clock::now() < poll_until) {
+  for (auto now = start; polls && result == VK_SUCCESS && seen < tick && now < deadline; now = Clock::now()) {
+    if (now - start > kPollTime) std::this_thread::sleep_for(kSleepTime);
     result = context_.GetSemaphoreCounterValue(context_.device, queue.semaphore, &seen);
   }
-  if (result == VK_SUCCESS && seen < tick) result = block(queue, tick, deadline);
+  if (!polls) result = block(queue, tick, deadline);
   lock.lock();
+  if (seen < tick && Clock::now() - start > kBlockTime / 2) queue.slow = tick;
   check(result, "vkWaitSemaphores");
   return is_finished(queue, tick);
 }

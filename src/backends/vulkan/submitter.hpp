@@ -61,6 +61,8 @@ class Submitter {
     Tick finished = 0;
     /// What the backlog waits for, if that is a tick of this queue.
     Tick awaited = 0;
+    /// The last tick that polling gave up on.
+    Tick slow = 0;
     /// For each queue, the tick that the next submission waits for.
     std::array<Tick, detail::kQueueCount> follows{};
     detail::Point reached = 0;
