@@ -22,7 +22,7 @@ constexpr u64 kPageBytes = 4096;
 
 /// The code that is shaped for NEON runs here on AVX2, which has all that it assumes.
 std::optional<cpu::Processor> processor_for(InstructionSet wanted) {
-  const cpu::Processor host = cpu::host_processor(LlvmLibrary::load());
+  cpu::Processor host = cpu::host_processor(LlvmLibrary::load());
   if (host.instructions == wanted) return host;
   if (host.instructions == InstructionSet::neon) return std::nullopt;
   const cpu::Processor less =
