@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "conformance/runtime/watched_device.hpp"
+#include "conformance/tensor/own_device.hpp"
 #include "conformance/tensor/tensor_test.hpp"
 
 namespace reprise::test {
@@ -42,7 +42,7 @@ TEST_P(TensorStreams, AnAssignToAUsersBufferOutlivesItsTensorAndItsStream) {
 }
 
 TEST_P(TensorStreams, TensorsOfTwoDevicesMeetOnlyThroughACopy) {
-  const WatchedDevice other("reference");
+  const OwnDevice other("reference");
   const Tensor theirs = tensor(other.device.new_stream(), {5, 6});
   const Tensor ours = counting({2});
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"copy(x, stream)"}, [&] { (void)(ours + theirs); }));
@@ -50,7 +50,7 @@ TEST_P(TensorStreams, TensorsOfTwoDevicesMeetOnlyThroughACopy) {
 }
 
 TEST_P(TensorStreams, ThreadsShareTensorsAndEachHandleFreesOnItsOwn) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   {
     Tensor shared = arange(watched.device.new_stream(), 4) + 1;
     std::vector<std::jthread> threads;
@@ -89,7 +89,7 @@ TEST_P(TensorFailures, AFailedAssignMarksOnlyItsSliceAndAGoodOneMendsIt) {
 }
 
 TEST_P(TensorFailures, ASegmentThatCannotRunFailsItsResultsAndFreesEverything) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   {
     const Tensor x = tensor(own, {1, 2, 3, 4});
@@ -110,7 +110,7 @@ TEST_P(TensorFailures, ASegmentThatCannotRunFailsItsResultsAndFreesEverything) {
 }
 
 TEST_P(TensorFailures, RunningOutOfMemoryIsThrownBySyncAndByEachRead) {
-  const WatchedDevice watched(GetParam(), {.memory_limit_bytes = 16U << 20U});
+  const OwnDevice watched(GetParam(), {.memory_limit_bytes = 16U << 20U});
   const Stream own = watched.device.new_stream();
   const Tensor large = zeros(own, {1 << 23});
   EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, {}, [&] { own.sync(); }));
@@ -119,7 +119,7 @@ TEST_P(TensorFailures, RunningOutOfMemoryIsThrownBySyncAndByEachRead) {
 }
 
 TEST_P(TensorFailures, ClosingTheDeviceLeavesPendingTensorsSafeToDrop) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Tensor x = tensor(watched.device.new_stream(), {1}) + 1;
   watched.device.close();
   EXPECT_TRUE(fails_with(ErrorCode::disposed, {}, [&] { (void)x.item<i32>(); }));

@@ -1,4 +1,4 @@
-#include "conformance/runtime/watched_device.hpp"
+#include "conformance/tensor/own_device.hpp"
 #include "conformance/tensor/tensor_test.hpp"
 
 namespace reprise::test {
@@ -7,7 +7,7 @@ namespace {
 REPRISE_TENSOR_SUITE(TensorReplay);
 
 TEST_P(TensorReplay, ALoopsSecondTurnIsOneReplayWhateverItsScalarsAndSliceBounds) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   const Tensor x = arange(own, 100);
   own.flush();
@@ -26,7 +26,7 @@ TEST_P(TensorReplay, ALoopsSecondTurnIsOneReplayWhateverItsScalarsAndSliceBounds
 }
 
 TEST_P(TensorReplay, SizesOfOneClassShareARecordingAndANewClassGetsItsOwn) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   const auto misses_after = [&](i32 rows, i32 columns) {
     const Tensor x = tensor(own, Integers(rows * columns, 1), {rows, columns});
@@ -56,7 +56,7 @@ TEST_P(TensorReplay, ScalarsThatWereEqualByChanceCostOneMorePlanAndNoCompile) {
 }
 
 TEST_P(TensorReplay, ADecodeStepIsOneReplayAndCompilesNothingAsItsCacheGrows) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   const Tensor table = random_normal(own, {12, 16}, 1);
   const Tensor weights = random_normal(own, {16, 16}, 2);
@@ -84,7 +84,7 @@ TEST_P(TensorReplay, ADecodeStepIsOneReplayAndCompilesNothingAsItsCacheGrows) {
 }
 
 TEST_P(TensorReplay, TheCacheKeepsOnlyTheRecordingsUsedLast) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   set_tensor_options(own, {.max_cached_recordings = 2});
   const Tensor x = tensor(own, {1});

@@ -2,7 +2,7 @@
 #include <random>
 #include <set>
 
-#include "conformance/runtime/watched_device.hpp"
+#include "conformance/tensor/own_device.hpp"
 #include "conformance/tensor/tensor_test.hpp"
 
 namespace reprise::test {
@@ -55,7 +55,7 @@ TEST_P(TensorSegments, ASegmentClosesWhenItsScoreHasNotReachedANewBest) {
 }
 
 TEST_P(TensorSegments, ALoopThatNeverReadsSettlesIntoAFewRecordingsAndBoundedMemory) {
-  const WatchedDevice watched(GetParam());
+  const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();
   set_tensor_options(own, {.max_segment_ops = 8});
   Tensor x = zeros(own, {64}, ScalarType::i32);
