@@ -10,7 +10,8 @@ namespace {
 
 using namespace baseline;
 
-constexpr std::size_t kSumGroupSize = 16;
+// The group of the sum and of the histogram.
+constexpr std::size_t kVectorSize = 16;
 
 constexpr const char* kSource = R"(
 kernel void saxpy(global const float* restrict x, global float* restrict y, float factor) {
@@ -25,14 +26,14 @@ kernel void stencil(global const float* restrict in, global float* restrict out,
 
 // OpenCL 1.2 has neither subgroups nor float atomics.
 kernel void sum(global const float* restrict values, volatile global uint* total) {
-  local float parts[SUM_GROUP_SIZE];
+  local float parts[VECTOR_SIZE];
   const size_t share = COUNT / get_num_groups(0), first = get_group_id(0) * share;
   float own = 0;
-  for (size_t at = 0; at < share; at += SUM_GROUP_SIZE) own += values[first + at + get_local_id(0)];
+  for (size_t at = 0; at < share; at += VECTOR_SIZE) own += values[first + at + get_local_id(0)];
   parts[get_local_id(0)] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) != 0) return;
-  for (int part = 1; part < SUM_GROUP_SIZE; ++part) own += parts[part];
+  for (int part = 1; part < VECTOR_SIZE; ++part) own += parts[part];
   uint seen;
   do seen = *total; while (atomic_cmpxchg(total, seen, as_uint(as_float(seen) + own)) != seen);
 }
@@ -40,11 +41,11 @@ kernel void sum(global const float* restrict values, volatile global uint* total
 kernel void histogram(global const uchar* restrict values, global uint* restrict bins) {
   local uint own[BINS];
   const size_t share = COUNT / get_num_groups(0), first = get_group_id(0) * share;
-  own[get_local_id(0)] = 0;
+  for (size_t bin = get_local_id(0); bin < BINS; bin += VECTOR_SIZE) own[bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (size_t at = 0; at < share; at += BINS) atomic_inc(&own[values[first + at + get_local_id(0)]]);
+  for (size_t at = 0; at < share; at += VECTOR_SIZE) atomic_inc(&own[values[first + at + get_local_id(0)]]);
   barrier(CLK_LOCAL_MEM_FENCE);
-  atomic_add(&bins[get_local_id(0)], own[get_local_id(0)]);
+  for (size_t bin = get_local_id(0); bin < BINS; bin += VECTOR_SIZE) atomic_add(&bins[bin], own[bin]);
 }
 
 kernel void exp_tanh(global const float* restrict in, global float* restrict out) {
@@ -106,9 +107,8 @@ class Launch {
     const auto define = [](const char* macro, std::size_t value) {
       return std::string(" -D") + macro + "=" + std::to_string(value);
     };
-    const std::string options = define("SUM_GROUP_SIZE", kSumGroupSize) + define("COUNT", kCount) +
-                                define("BINS", kBins) + define("CHAIN_LINKS", kChainLinks) +
-                                define("MANDELBROT_TURNS", kMandelbrotTurns);
+    const std::string options = define("VECTOR_SIZE", kVectorSize) + define("COUNT", kCount) + define("BINS", kBins) +
+                                define("CHAIN_LINKS", kChainLinks) + define("MANDELBROT_TURNS", kMandelbrotTurns);
     const char* source = kSource;
     const auto program = create(clReleaseProgram, clCreateProgramWithSource, context_.get(), 1, &source, nullptr);
     check(clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr), "clBuildProgram");
@@ -177,7 +177,7 @@ double time_sum() {
   const Launch launch("sum", values, total);
   const double time_us = median_us([&] {
     total[0] = 0;
-    launch(merging_groups(launch.cores()) * kSumGroupSize, 1, kSumGroupSize);
+    launch(merging_groups(launch.cores()) * kVectorSize, 1, kVectorSize);
   });
   return checked(time_us, is_sum(values, total[0]));
 }
@@ -188,7 +188,7 @@ double time_histogram() {
   const Launch launch("histogram", values, bins);
   const double time_us = median_us([&] {
     std::fill(bins.begin(), bins.end(), 0);
-    launch(merging_groups(launch.cores()) * kBins, 1, kBins);
+    launch(merging_groups(launch.cores()) * kVectorSize, 1, kVectorSize);
   });
   return checked(time_us, is_histogram(values, bins));
 }

@@ -23,7 +23,8 @@ void stencil(Span<const f32> in, Span<f32> out, Val<u32> side) {
       0.125F * (from(row, column - 1) + from(row, column + 1) + from(row - 1, column) + from(row + 1, column));
 }
 
-/// Calls `visit` with this invocation's share of its group's values. The groups divide the values evenly.
+/// Calls `visit` with this invocation's share of its group's values. The groups divide the values evenly, and
+/// each is one subgroup, so that a core reads its share in one pass.
 template <class T, class Visit>
 void for_own_values(const Span<const T>& values, const Visit& visit) {
   const Val<u32> share = values.size() / group_count();
@@ -40,11 +41,11 @@ void sum(Span<const f32> values, Span<f32> total) {
 
 void histogram_of_bytes(Span<const u8> values, Span<u32> bins) {
   const Shared<u32> own(kBins);
-  own[local_id()] = 0;
+  for_(local_id(), kBins, group_size(), [&](Val<u32> bin) { own[bin] = 0; });
   barrier();
   for_own_values(values, [&](const Val<u8>& value) { atomic_add(own[value], 1); });
   barrier();
-  atomic_add(bins[local_id()], own[local_id()]);
+  for_(local_id(), kBins, group_size(), [&](Val<u32> bin) { atomic_add(bins[bin], own[bin]); });
 }
 
 void exp_tanh(Span<const f32> in, Span<f32> out) {
@@ -139,7 +140,8 @@ Figures run_sum(const Device& device) {
 
 Figures run_histogram(const Device& device) {
   const Setting on(device);
-  const Kernel<Span<const u8>, Span<u32>> kernel("histogram", histogram_of_bytes, {.group_size = {kBins}});
+  const Kernel<Span<const u8>, Span<u32>> kernel("histogram", histogram_of_bytes,
+                                                 {.group_size = {device.info().subgroup_size}});
   const std::vector<u8> values = random_bytes(on.count());
   const Buffer<const u8> in = on.stream.upload(values);
   const Buffer<u32> bins = on.stream.alloc<u32>(kBins);
