@@ -115,8 +115,8 @@ class Survey {
     };
     find_float_controls(features);
     find_subgroups(features);
-    if (has_.matrices.cooperativeMatrix && has_.v12.vulkanMemoryModel && has_.v12.shaderFloat16 &&
-        features.fills_subgroups) {
+    if (has_.matrices.cooperativeMatrix && has_.v12.vulkanMemoryModel && has_.v12.vulkanMemoryModelDeviceScope &&
+        has_.v12.shaderFloat16 && features.fills_subgroups) {
       features.matrix_units =
           find_matrix_units(device_, features.subgroups.size,
                             has_.bfloat16.shaderBFloat16Type && has_.bfloat16.shaderBFloat16CooperativeMatrix);

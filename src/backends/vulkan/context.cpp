@@ -28,6 +28,8 @@ std::vector<const char*> enable(const Features& features, FeatureChain& wanted) 
   wanted.size_control.computeFullSubgroups = features.fills_subgroups;
   wanted.reconvergence.shaderSubgroupUniformControlFlow = features.reconverges_subgroups;
   wanted.matrices.cooperativeMatrix = wanted.v12.vulkanMemoryModel = features.matrix_units.has_f16;
+  // With that model on, even modules that do not use it need this for their atomics.
+  wanted.v12.vulkanMemoryModelDeviceScope = wanted.v12.vulkanMemoryModel;
   wanted.bfloat16.shaderBFloat16Type = wanted.bfloat16.shaderBFloat16CooperativeMatrix = features.matrix_units.has_bf16;
 
   std::vector<const char*> extensions;
