@@ -30,7 +30,7 @@ std::string literal(u64 bits, ScalarType type) {
 
 std::string tile_subject(const Instruction& instruction) {
   const TileShape shape = TileShape::of(instruction);
-  const std::string sides = fmt::format(" {} {}x{}", name_of(shape.type), shape.rows, shape.columns);
+  std::string sides = fmt::format(" {} {}x{}", name_of(shape.type), shape.rows, shape.columns);
   if (instruction.op != Op::tile_multiply) return sides;
   return fmt::format(" m{}{}x{}{}{}", instruction.target, sides, shape.inner,
                      shape.a_is_transposed ? " a transposed" : "", shape.b_is_transposed ? " b transposed" : "");
