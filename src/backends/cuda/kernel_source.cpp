@@ -141,7 +141,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   lower_tiles(kernel, target, warp_groups);
   ir::widen_halves(kernel);
   ir::hide_halves(kernel);
-  ir::hide_loop_starts(kernel);
+  ir::hide_counter_starts(kernel);
   const Statements statements = statements_of(kernel, variant, target);
   const GroupSize size = kernel.options.group_size;
   const bool is_eager = variant.use == Use::eager;

@@ -222,7 +222,8 @@ class StatementWriter {
     const std::string counter = value_name(loop.result);
     const std::optional<u64> step = constants_[loop.operands[2]];
     if (step) {
-      // A known number of turns lets the compiler unroll, and dividing by a constant is cheap.
+      // A known number of turns lets the compiler unroll, and dividing by a constant is cheap. A step of 1 is no
+      // exception, since this form also needs no `hide_for_starts`.
       line(
           "for ({0} next{1} = {2}, left{1} = count_turns<{0}>({2}, {3}, {4}); left{1} != 0; --left{1}, next{1} += {4}) "
           "{{",

@@ -65,7 +65,8 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   if (features.fuses_fma) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
   if (features.converts_f16) ir::hide_halves(kernel);
-  ir::hide_loop_starts(kernel);
+  ir::hide_counter_starts(kernel);
+  ir::hide_for_starts(kernel);
   if (features.misfolds_floats) ir::hide_float_constants(kernel);
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);
