@@ -95,6 +95,8 @@ void StreamState::command(std::string_view call, FunctionRef<void(const CallSite
     const Error error = current_error(call);
     device->scheduler.notice(error);
     device->scheduler.require_usable(call);
+    // If `route` threw, what was put off has yet to run, and must not clear this command's marks.
+    if (pending == PendingRule::run) run_pending();
     if (recorder) recorder->doom(error);
     // `record` promises to run nothing, so what it fails to record leaves buffers as they are.
     if (!recorder || recorder->form() != Recorder::Form::function) fail(call, outputs(), error, true);

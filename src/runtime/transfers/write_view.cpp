@@ -59,6 +59,7 @@ class Upload {
     const bool is_last = --open_parts_ == 0;
     lock.unlock();
     if (!problem.empty() && !range.empty()) {
+      stream_->run_pending();
       stream_->fail("write_view", {whole_write(storage_of(buffer_), range)},
                     {ErrorCode::not_computed, "write_view: " + problem}, false);
     }

@@ -109,6 +109,16 @@ TEST_P(TensorFailures, ASegmentThatCannotRunFailsItsResultsAndFreesEverything) {
   EXPECT_EQ(watched.device.memory_stats().live_bytes, 0U);
 }
 
+TEST_P(TensorFailures, APendingAssignDoesNotClearTheMarkOfALaterDroppedView) {
+  const Buffer<i32> memory = stream().upload({1, 2});
+  const Tensor shared = tensor(stream(), memory);
+  {
+    const WriteView<i32> dropped = stream().write_view(memory);
+    shared.assign({}, 7);
+  }
+  EXPECT_TRUE(fails_with(ErrorCode::not_computed, {"dropped"}, [&] { (void)stream().read(memory); }));
+}
+
 TEST_P(TensorFailures, RunningOutOfMemoryIsThrownBySyncAndByEachRead) {
   const OwnDevice watched(GetParam(), {.memory_limit_bytes = 16U << 20U});
   const Stream own = watched.device.new_stream();
