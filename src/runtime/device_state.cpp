@@ -10,6 +10,7 @@
 #include "base/process.hpp"
 #include "runtime/forwarder.hpp"
 #include "runtime/stream_state.hpp"
+#include "runtime/thread_borrower.hpp"
 
 namespace reprise {
 namespace detail {
@@ -83,6 +84,7 @@ void DeviceState::drop_attachment() {
 void DeviceState::close() {
   const bool was_usable = !scheduler.is_closed() && !scheduler.is_lost();
   scheduler.close();
+  if (auto* borrower = dynamic_cast<ThreadBorrower*>(backend.get())) borrower->release_borrowed();
   drop_attachment();
   auto release = [device = shared_from_this()] {
     device->scheduler.drain();

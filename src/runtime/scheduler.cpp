@@ -28,6 +28,7 @@ void Scheduler::require_usable(std::string_view call) const {
 void Scheduler::lose(const Error& error) {
   std::call_once(loss_once_, [&] { loss_reason_ = error.what(); });
   is_lost_ = true;
+  if (borrower_ != nullptr) borrower_->release_borrowed();
 }
 
 void Scheduler::notice(const Error& error) {
@@ -159,7 +160,7 @@ bool Scheduler::wait_unless_closed(Moment moment, std::chrono::nanoseconds timeo
   if (moment.point <= queues_[moment.queue].settled) return true;
   const bool is_kept = signal(moment.queue, moment.point, heeds_close && timeout == kForever);
   lock.unlock();
-  if (is_kept) borrower_->run_kept_point(moment.queue, is_closed_);
+  if (is_kept) borrower_->run_kept_point(moment.queue);
   for (auto left = std::max(timeout, std::chrono::nanoseconds::zero());;) {
     const auto slice = std::min<std::chrono::nanoseconds>(left, kWaitSlice);
     if (or_lose_device([&] { return backend_.wait(moment.queue, moment.point, slice); })) break;

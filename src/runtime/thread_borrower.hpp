@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-
 #include "runtime/backend.hpp"
 
 namespace reprise::detail {
@@ -13,9 +11,11 @@ class ThreadBorrower {
   /// In place of `Backend::signal`, and under its rules. True if the point was kept for this thread, which must then
   /// call `run_kept_point`.
   virtual bool signal_or_keep(QueueIndex queue) = 0;
-  /// Other calls may be made meanwhile. It returns soon once `is_closed` is set. From then on the device's kernels may
-  /// be cut short or left out, though their points are still reached in order.
-  virtual void run_kept_point(QueueIndex queue, const std::atomic<bool>& is_closed) = 0;
+  /// Other calls may be made meanwhile. It returns soon once the device is lost, or after `release_borrowed`.
+  virtual void run_kept_point(QueueIndex queue) = 0;
+  /// Any thread may call it, once nothing can be read any more. From then on the device's kernels may be cut short or
+  /// left out, though their points are still reached in order.
+  virtual void release_borrowed() = 0;
 
  protected:
   ~ThreadBorrower() = default;

@@ -75,9 +75,8 @@ class CpuBackend final : public host::HostBackend, public detail::ThreadBorrower
   }
 
   bool signal_or_keep(detail::QueueIndex queue) override { return queues().signal_or_keep(queue); }
-  void run_kept_point(detail::QueueIndex queue, const std::atomic<bool>& is_closed) override {
-    queues().run_kept_point(queue, is_closed);
-  }
+  void run_kept_point(detail::QueueIndex queue) override { queues().run_kept_point(queue); }
+  void release_borrowed() override { queues().release_borrowed(); }
 
  private:
   const LlvmLibrary& library_;

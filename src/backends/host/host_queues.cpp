@@ -62,10 +62,10 @@ bool HostQueues::signal_or_keep(detail::QueueIndex index) {
   return true;
 }
 
-void HostQueues::run_kept_point(detail::QueueIndex index, const std::atomic<bool>& is_closed) {
+void HostQueues::run_kept_point(detail::QueueIndex index) {
   Queue& queue = queues_.at(index);
   const DefaultFloatModes modes;
-  run_point(queue, queue.kept, is_closed);
+  run_point(queue, queue.kept, ends_kept_points_);
   queue.has_kept = false;
   if (queue.waiting_count > 0) queue.has_work.notify();
 }
@@ -128,6 +128,7 @@ void HostQueues::stop(std::optional<Error> cause) {
   }
   is_stopped_ = true;
   is_cancelled_ = true;
+  ends_kept_points_ = true;
   for (Queue& queue : queues_) {
     queue.has_work.notify();
     queue.progressed.notify();

@@ -42,7 +42,8 @@ class HostQueues {
   void signal(detail::QueueIndex queue);
   /// As in `ThreadBorrower`.
   bool signal_or_keep(detail::QueueIndex queue);
-  void run_kept_point(detail::QueueIndex queue, const std::atomic<bool>& is_closed);
+  void run_kept_point(detail::QueueIndex queue);
+  void release_borrowed() { ends_kept_points_ = true; }
   void follow(detail::QueueIndex queue, detail::QueueIndex other, detail::Point point);
   detail::Point reached(detail::QueueIndex queue);
   bool wait(detail::QueueIndex queue, detail::Point point, std::chrono::nanoseconds timeout);
@@ -82,6 +83,7 @@ class HostQueues {
   std::array<Queue, detail::kQueueCount> queues_;
   /// Kernels are to end. Unless `is_stopped_` too, points are still reached.
   std::atomic<bool> is_cancelled_ = false;
+  std::atomic<bool> ends_kept_points_ = false;
   std::atomic<bool> is_stopped_ = false;
   std::mutex loss_mutex_;
   std::optional<Error> loss_;

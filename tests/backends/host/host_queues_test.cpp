@@ -63,7 +63,7 @@ TEST(HostQueues, LaterPointsWaitForOneThatWasKeptForAWaitingThread) {
   queues.follow(1, 0, 2);
   EXPECT_FALSE(queues.signal_or_keep(1));
   EXPECT_FALSE(queues.wait(0, 1, 1ms));
-  queues.run_kept_point(0, Flag(false));
+  queues.run_kept_point(0);
   EXPECT_TRUE(queues.wait(1, 1, kForever));
   EXPECT_EQ(runners.at(0), std::this_thread::get_id());
   EXPECT_NE(runners.at(1), std::this_thread::get_id());
@@ -71,16 +71,32 @@ TEST(HostQueues, LaterPointsWaitForOneThatWasKeptForAWaitingThread) {
 
 TEST(HostQueues, AKeptPointThatWasCutShortCancelsAllThatFollowsIt) {
   HostQueues queues;
-  Flag is_closed = false;
   bool was_cancelled = false;
-  queues.push(0, [&](const Flag&) { is_closed = true; });
+  queues.push(0, [&](const Flag&) { queues.release_borrowed(); });
   ASSERT_TRUE(queues.signal_or_keep(0));
   queues.follow(1, 0, 1);
   queues.push(1, [&](const Flag& is_cancelled) { was_cancelled = is_cancelled; });
   queues.signal(1);
-  queues.run_kept_point(0, is_closed);
+  queues.run_kept_point(0);
   EXPECT_TRUE(queues.wait(1, 1, kForever));
   EXPECT_TRUE(was_cancelled);
+}
+
+TEST(HostQueues, AKeptPointEndsWhenAnotherQueueLosesTheDevice) {
+  HostQueues queues;
+  Flag has_started = false;
+  queues.push(0, [&](const Flag& is_cancelled) {
+    has_started = true;
+    while (!is_cancelled) std::this_thread::yield();
+  });
+  ASSERT_TRUE(queues.signal_or_keep(0));
+  queues.push(1, [&](const Flag&) {
+    while (!has_started) std::this_thread::yield();
+    throw std::runtime_error("no memory");
+  });
+  queues.signal(1);
+  queues.run_kept_point(0);
+  EXPECT_THROW(queues.reached(0), Error);
 }
 
 TEST(HostQueues, TasksOfAnyCostKeepTheirOrderAcrossQueues) {
@@ -96,7 +112,7 @@ TEST(HostQueues, TasksOfAnyCostKeepTheirOrderAcrossQueues) {
     if (random() % 2 == 0) {
       queues.signal(queue);
     } else if (queues.signal_or_keep(queue)) {
-      queues.run_kept_point(queue, Flag(false));
+      queues.run_kept_point(queue);
     }
     ++points[last = queue];
     EXPECT_TRUE(random() % 8 != 0 || queues.wait(queue, points[queue], kForever));
