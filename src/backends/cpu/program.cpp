@@ -17,6 +17,8 @@ constexpr double kChunkNanoseconds = 20'000;
 constexpr u64 kLeastChunksPerThread = 8;
 // Below this, a launch is not worth two looks at the clock.
 constexpr double kUntimedNanoseconds = 2'000;
+// About how long a thread that works alone goes without asking whether the device was closed.
+constexpr double kMostUnwatchedNanoseconds = 1e7;
 // Prefetchers stop at the end of a page, so threads never fetch each other's scratch.
 constexpr u64 kPageBytes = 4096;
 
@@ -104,12 +106,16 @@ void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 gro
   // What was brief last time may not be now, so a thread that works alone looks up to see whether it needs help.
   Stopwatch alone{.start = Clock::now()};
   const bool may_change = split_for(groups, group_cost_.count(), threads).threads > 1;
-  for (u64 step = may_change ? 1 : groups; split.threads == 1; step *= 4) {
+  // A kernel whose cost has no bound asks for itself.
+  const double watched_groups =
+      group_cost_ == host::kUnbounded ? 0x1p48 : kMostUnwatchedNanoseconds / group_cost_.count();
+  const auto most_step = static_cast<u64>(std::clamp(watched_groups, 1.0, 0x1p48));
+  for (u64 step = may_change ? 1 : most_step; split.threads == 1; step = std::min(4 * step, most_step)) {
     const u64 end = std::min(alone.groups + step, groups);
     entry(arguments, &frame, alone.groups, end, scratch);
     alone.add(end - alone.groups);
     group_nanoseconds_.store(alone.group_nanoseconds, std::memory_order_relaxed);
-    if (end == groups) return;
+    if (end == groups || frame.is_cancelled->load(std::memory_order_relaxed)) return;
     split = split_for(groups - end, alone.group_nanoseconds, threads);
   }
 

@@ -101,7 +101,11 @@ Layout lay_out(ir::Kernel& kernel, InstructionSet instructions) {
   const bool sees_subgroups = has(ir::is_subgroup_operation) || has(is_subgroup_id);
   // One invocation with a loop is how a kernel asks for a plain thread.
   const bool is_thread = x * y * z == 1 && has(ir::is_loop);
-  const bool may_join = !layout.has_whole_groups && !sees_subgroups && !is_thread &&
+  // A group may spin on what an earlier one writes, which could not go on in the same vector.
+  const bool may_wait = ir::contains(kernel.body, [](const Instruction& loop) {
+    return ir::is_loop(loop.op) && ir::contains(loop, [&](const Instruction& at) { return ir::is_atomic(at.op); });
+  });
+  const bool may_join = !layout.has_whole_groups && !may_wait && !sees_subgroups && !is_thread &&
                         std::ranges::count(kernel.memories, ir::Space::shared, &ir::Memory::space) == 0;
   drop_single_axes(kernel, sizes, may_join);
   layout.joins_groups = may_join && !ir::contains(kernel.body, [](const Instruction& id) {

@@ -1,5 +1,7 @@
 #include "backends/cpu/threads/thread_pool.hpp"
 
+#include <reprise/error.hpp>
+
 #include <algorithm>
 
 namespace reprise::cpu {
@@ -60,7 +62,12 @@ void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, 
 void ThreadPool::start_helpers() {
   for (u32 seat = 1; seat < threads_; ++seat) {
     std::thread& thread = helpers_[seat].thread;
-    if (!thread.joinable()) thread = starter_.start("reprise-cpu", [this, seat] { serve(seat); });
+    try {
+      thread = starter_.start("reprise-cpu", [this, seat] { serve(seat); });
+    } catch (const Error&) {
+      // The system allows no more. The threads that there are take the parts of the others.
+      return;
+    }
   }
 }
 

@@ -44,7 +44,7 @@ class ThreadPool {
   [[nodiscard]] u32 threads() const { return threads_; }
 
   /// Calls `work` on ranges that cover `begin` to `end` once, and returns when all calls have. Different queues may
-  /// call it at once. Throws `out_of_memory` if the threads cannot be started.
+  /// call it at once.
   void run(detail::QueueIndex queue, u64 begin, u64 end, Split split, Work work);
 
  private:

@@ -142,6 +142,31 @@ TEST_F(CpuBackend, ClosingTheDeviceReleasesAThreadThatRunsAnEndlessKernelAsItWai
   EXPECT_TRUE(fails_with(ErrorCode::disposed, {}, [&] { stream().sync(); }));
 }
 
+TEST_F(CpuBackend, ClosingTheDeviceCutsShortAHugeLaunchOnOneThread) {
+  const ScopedVariable one_thread("REPRISE_CPU_THREADS", "1");
+  const Stream alone = detail::make_device(cpu::open(0), {}).new_stream();
+  const Kernel count{"count", [](Span<u64> x) { atomic_add(x[0], global_id<u64>()); }};
+  alone.launch(count, threads(u64{1} << 47U), alone.upload({u64{0}}));
+  const std::jthread closer([&] {
+    std::this_thread::sleep_for(20ms);
+    alone.device().close();
+  });
+  EXPECT_TRUE(fails_with(ErrorCode::disposed, {}, [&] { alone.sync(); }));
+}
+
+TEST_F(CpuBackend, AGroupCanWaitForTheOneBeforeItThoughBothWouldFitOneVector) {
+  const Kernel relay{"relay",
+                     [](Span<u32> flags) {
+                       const Val<u32> i = global_id();
+                       if_(i >= 2, [&] { while_([&] { return atomic_load(flags[i - 2]) == 0; }, [] { fence(); }); });
+                       atomic_add(flags[i], 1);
+                     },
+                     {.group_size = {2}}};
+  const Buffer<u32> flags = stream().upload(std::vector<u32>(8));
+  stream().launch(relay, threads(8), flags);
+  EXPECT_THAT(stream().read(flags), Each(1));
+}
+
 TEST(Split, GivesAThreadOnlyWorkThatIsWorthItAndChunksThatBalance) {
   EXPECT_EQ(cpu::split_for(100, 50, 16).threads, 1);
   EXPECT_THAT(cpu::split_for(1000, 50, 16).threads, testing::AllOf(testing::Gt(1), testing::Lt(16)));
