@@ -40,7 +40,10 @@ struct Remover {
   void remove_from(ir::Block& block, bool is_in_open_loop) {
     ir::Block old = std::exchange(block, {});
     for (Instruction& at : old) {
-      if (can_go(at, is_in_open_loop) && ++count > first && count <= end) continue;
+      if (can_go(at, is_in_open_loop)) {
+        const std::size_t number = count++;
+        if (number >= first && number < end) continue;
+      }
       for (ir::Block& inner : at.blocks) remove_from(inner, is_in_open_loop || at.op == Op::loop);
       block.push_back(std::move(at));
     }
