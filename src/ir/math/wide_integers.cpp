@@ -10,9 +10,6 @@ namespace {
 
 using S = ScalarType;
 
-Expr low_half(Expr value) { return value.cast(S::u32); }
-Expr high_half(Expr value) { return (value >> 32).cast(S::u32); }
-
 /// The Newton steps of Möller and Granlund (2011), without their last, so it may be 1 under the rounded value.
 Expr reciprocal(Expr divisor) {
   const Expr first = (((1U << 19U) - (3U << 8U)) / (high_half(divisor) >> 23)).cast(S::u64);

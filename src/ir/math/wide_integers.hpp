@@ -6,6 +6,10 @@
 
 namespace reprise::ir::math {
 
+/// These two take either sign.
+inline Expr low_half(Expr value) { return value.cast(ScalarType::u32); }
+inline Expr high_half(Expr value) { return (value.bits() >> 32).cast(ScalarType::u32); }
+
 Expr multiply_high_64(Expr a, Expr b);
 /// `divisor` is not zero.
 Expr divide_64(Expr dividend, Expr divisor);

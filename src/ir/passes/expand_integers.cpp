@@ -12,9 +12,6 @@ using math::apply;
 using math::Expr;
 using S = ScalarType;
 
-Expr low_half(Expr value) { return value.cast(S::u32); }
-Expr high_half(Expr value) { return (value.bits() >> 32).cast(S::u32); }
-
 using Constants = std::unordered_map<ValueId, u64>;
 
 Expr divide(Op op, Expr a, Expr b) {
