@@ -28,6 +28,9 @@ find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 add_library(reprise)
 add_library(reprise::reprise ALIAS reprise)
 reprise_configure_target(reprise)
+# Only the public headers export, and a static build can go into a shared library of the user's.
+set_target_properties(reprise PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(reprise PUBLIC cxx_std_20)
 target_include_directories(reprise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_include_directories(reprise SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR} ${SPIRV_INCLUDE_DIR})

@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Device;
@@ -59,3 +61,5 @@ template <class... Params>
 class Kernel;
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

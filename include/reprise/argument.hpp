@@ -4,6 +4,8 @@
 
 #include <reprise/buffer.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 template <class T>
@@ -93,3 +95,5 @@ concept ArgumentFor = ParameterTraits<Declared>::template accepts<Given>;
 }  // namespace detail
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Device;
@@ -67,3 +69,5 @@ class Buffer : public AnyBuffer {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Stream;
@@ -155,3 +157,5 @@ class Device {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 enum class ErrorCode {
@@ -49,3 +51,5 @@ class Error : public std::exception {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/buffer.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail {
@@ -43,3 +45,5 @@ inline Grid groups(const Count& x, const Count& y = u64{1}, const Count& z = u64
 inline Grid groups(const Buffer<const u32>& count, const Count& cap) { return {detail::GridUnit::groups, count, cap}; }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

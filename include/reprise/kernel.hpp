@@ -11,6 +11,8 @@
 #include <reprise/lang/print.hpp>
 #include <reprise/lang/vector.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -107,3 +109,5 @@ REPRISE_GUIDES_32(33, REPRISE_TYPES_32(0), REPRISE_TYPES_1(32))
 #undef REPRISE_GUIDES_32
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

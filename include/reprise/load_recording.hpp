@@ -7,6 +7,8 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 struct LoadOptions {
@@ -27,3 +29,5 @@ Recording<Params...> load_recording(const Device& device, const std::string& pat
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

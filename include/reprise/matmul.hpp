@@ -4,6 +4,8 @@
 
 #include <reprise/stream.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// `out = a * b`, where `a` is `rows` by `inner` and `b` is `inner` by `columns`. Matrices are dense and row-major, and
@@ -50,3 +52,5 @@ void matmul(const Stream& stream, const Untyped& a, const Untyped& b, const Unty
 void tune_matmul(const Device& device, ElementType type, const MatmulShape& shape);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

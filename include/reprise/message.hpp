@@ -4,6 +4,8 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// A `warning` is a finding of checked mode with `OnOverflow::warn`, or says how many messages a full buffer dropped.
@@ -19,3 +21,5 @@ struct Message {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

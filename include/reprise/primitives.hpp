@@ -12,6 +12,8 @@
 
 #include <optional>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 struct ScanOptions {
@@ -160,3 +162,5 @@ void histogram(const Stream& stream, const AnyBuffer& values, const Scalar<f64>&
                const Buffer<u32>& bins, const Buffer<const u32>& count = {});
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <reprise/lang/value.hpp>
 #include <reprise/stream.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail {
@@ -38,3 +40,5 @@ void fill_normal(const Stream& stream, const AnyBuffer& values, const Scalar<u64
                  const Scalar<u64>& first = u64{0});
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

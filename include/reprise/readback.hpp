@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail {
@@ -92,3 +94,5 @@ class ReadView {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// `record` with parameters chosen at run time. `body` gets one stand-in for each of them.
@@ -46,3 +48,5 @@ auto record(const Device& device, Body&& body) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Device;
@@ -26,6 +28,8 @@ class AnyRecording {
   /// Writes the recording, its kernels and what its fixed buffers hold now to a file that `load_recording` reads on any
   /// device. The file is replaced whole or not at all. Throws `bad_file`, or what reading a fixed buffer does.
   void save(const std::string& path) const;
+  /// For people to read: the commands as recorded, and what the optimiser made of them. Its wording may change.
+  [[nodiscard]] std::string explain() const;
 
  protected:
   /// Throws `invalid_argument` unless the recording takes exactly `expected`.
@@ -50,3 +54,5 @@ class Recording : public AnyRecording {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 #include <memory>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail {
@@ -171,3 +173,5 @@ class Count : public AnyScalar {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

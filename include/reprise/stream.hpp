@@ -16,6 +16,8 @@
 #include <span>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Stream;
@@ -253,3 +255,5 @@ class Stream {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

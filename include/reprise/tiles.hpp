@@ -6,6 +6,8 @@
 
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -135,3 +137,5 @@ class Accumulator {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <string>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 using i8 = std::int8_t;
@@ -135,3 +137,5 @@ consteval ElementType element_type_of() {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

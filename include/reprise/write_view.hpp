@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Stream;
@@ -79,3 +81,5 @@ class WriteView {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -99,6 +99,7 @@ struct Place {
 };
 
 class Forwarder;
+class Interop;
 class MemoryChecker;
 
 /// Every failure is an `Error`. A command that throws has queued nothing, and only `device_lost` is final: after it,
@@ -146,6 +147,8 @@ class Backend {
   virtual MemoryChecker* check_memory() { return nullptr; }
   /// Null unless the device is another process's. Any thread may call it.
   virtual Forwarder* forwarder() { return nullptr; }
+  /// Null unless the device can share memory and order with other code or other devices. Any thread may call it.
+  virtual Interop* interop() { return nullptr; }
 };
 
 /// What a back end finds on this machine: devices named `cuda:0` and so on, or why there are none.

@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 
 template <class Signature>
@@ -27,3 +29,5 @@ class FunctionRef<Result(Args...)> {
 };
 
 }  // namespace reprise::detail
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <concepts>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 template <class T>
@@ -246,3 +248,5 @@ struct Position {
 }  // namespace detail::inline language
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include <reprise/detail/operand.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail::inline language {
 
 template <class T>
@@ -216,3 +218,5 @@ template <class A, MixedTypesNeedCast<A> B>
 void operator/=(A&&, B&&) = delete;  // The types differ: convert one side with rp::cast<T>.
 
 }  // namespace reprise::detail::inline language
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 
 template <class... Types>
@@ -21,3 +23,5 @@ template <class F>
 using ParametersOf = decltype(parameters_of(std::declval<std::decay_t<F>>()));
 
 }  // namespace reprise::detail
+
+#pragma GCC visibility pop

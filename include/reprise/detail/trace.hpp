@@ -10,6 +10,8 @@
 #include <span>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail::inline language {
 
 /// A line of the user's code. Where no default argument can carry one, it is empty and means the line traced last.
@@ -99,3 +101,5 @@ Value subgroup_shuffle(const Input& input, const Input& lane);
 }  // namespace trace
 
 }  // namespace reprise::detail::inline language
+
+#pragma GCC visibility pop

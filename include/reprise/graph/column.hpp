@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 struct ColumnState;
 [[noreturn]] void refuse_column_type(std::size_t wanted, std::size_t held);
@@ -57,3 +59,5 @@ struct Columns {
 };
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

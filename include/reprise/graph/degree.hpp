@@ -2,6 +2,8 @@
 
 #include <reprise/graph/run.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::graph {
 
 struct DegreeOptions {
@@ -19,3 +21,5 @@ Values<f32> weighted_degree(const Stream& stream, const Graph& graph, const Degr
                             const RunOptions& run = {});
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

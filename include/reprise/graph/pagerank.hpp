@@ -2,6 +2,8 @@
 
 #include <reprise/graph/run.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::graph {
 
 struct PageRankOptions {
@@ -38,3 +40,5 @@ PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOption
                   const RunOptions& run = {});
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

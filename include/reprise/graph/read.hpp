@@ -2,6 +2,8 @@
 
 #include <reprise/graph/run.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::graph {
 
 enum class Format : u8 {
@@ -50,3 +52,5 @@ struct ReadOptions {
 Graph read(const std::string& path, const ReadOptions& options = {});
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

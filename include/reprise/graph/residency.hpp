@@ -6,6 +6,8 @@
 #include <reprise/graph/snapshot.hpp>
 #include <reprise/stream.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 class Residency;
 }
@@ -122,3 +124,5 @@ struct ResidencyStats {
 void warn_above_resident_snapshots(u32 count);
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

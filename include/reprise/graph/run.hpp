@@ -7,6 +7,8 @@
 #include <functional>
 #include <stop_token>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 [[noreturn]] void refuse_values(bool are_on_device);
 }
@@ -74,3 +76,5 @@ class Values {
 };
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

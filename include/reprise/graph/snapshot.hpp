@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace reprise::detail {
 struct GraphState;
 }
@@ -117,3 +119,5 @@ class Graph {
 };
 
 }  // namespace reprise::graph
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/lang/variable.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -90,3 +92,5 @@ Val<std::remove_const_t<T>> atomic_load(Ref<T>&& element) {
 inline void fence(detail::Line line = detail::Line::here()) { detail::trace::statement("fence", line); }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <reprise/detail/signature.hpp>
 #include <reprise/lang/variable.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -220,3 +222,5 @@ inline void compile_error(std::string_view reason, detail::Line line = detail::L
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// How a reduction or a scan combines two values. The last three are for integers and bool.
@@ -122,3 +124,5 @@ inline Val<bool> subgroup_all(detail::Operand<bool> condition) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

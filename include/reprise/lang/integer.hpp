@@ -4,6 +4,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// The number of bits that are set.
@@ -106,3 +108,5 @@ auto wrapping_cast(X&& x, detail::Line line = detail::Line::here()) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// The magnitude. The least signed integer gives itself.
@@ -210,3 +212,5 @@ auto fmod(detail::LiteralLike<X> a, X&& b) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

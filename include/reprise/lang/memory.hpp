@@ -4,6 +4,8 @@
 
 #include <reprise/lang/variable.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// A `Span` seen as a row-major array of `Rank` axes, each of which is checked. Made by `Span::view`.
@@ -164,3 +166,5 @@ class Local : public Span<T> {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

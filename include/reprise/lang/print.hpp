@@ -4,6 +4,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -31,3 +33,5 @@ void assert_(detail::Operand<bool> condition, detail::Format format, detail::Tra
 inline void assert_(detail::Operand<bool> condition) { detail::trace::assertion(condition.input, "", {}); }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

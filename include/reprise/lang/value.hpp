@@ -4,6 +4,8 @@
 
 #include <reprise/detail/operators.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// A number, bool, `Vec` or struct that a kernel computes. It never changes, and is valid to the end of the branch or
@@ -114,3 +116,5 @@ Val<T> bit_cast(X&& x, detail::Line line = detail::Line::here()) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

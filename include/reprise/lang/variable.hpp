@@ -4,6 +4,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// What `x[i]` gives: an element, or a field or lane of an element or a `Var`. Use it in the expression that made it,
@@ -128,3 +130,5 @@ template <detail::Traced X>
 Var(X&&) -> Var<detail::TypeOf<X>>;
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

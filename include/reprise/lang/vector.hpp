@@ -4,6 +4,8 @@
 
 #include <reprise/lang/value.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 namespace detail::inline language {
@@ -89,3 +91,5 @@ Val<bool> all(X&& mask, detail::Line line = detail::Line::here()) {
 }
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

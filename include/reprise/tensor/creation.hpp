@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// Uploads elements in row-major order. They may change once this returns.
@@ -51,3 +53,5 @@ Tensor random_uniform(const Stream& stream, const Shape& shape, const Scalar<u64
                       ScalarType type = ScalarType::f32);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

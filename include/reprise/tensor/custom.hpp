@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// A new tensor for a kernel to write.
@@ -37,3 +39,5 @@ std::vector<Tensor> apply(const Stream& stream, const AnyKernel& kernel, const G
                           ListOf<CustomArgument> arguments);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 #define REPRISE_UNARY(name, ...) \
@@ -29,3 +31,5 @@ Tensor copy(TensorRef x);
 Tensor copy(TensorRef x, const Stream& stream);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

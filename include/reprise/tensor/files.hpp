@@ -8,6 +8,8 @@
 
 #include <map>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// Reads an `.npy` file of numbers or bool, of either byte order, in C or Fortran order.
@@ -27,3 +29,5 @@ NamedTensors load_safetensors(const Stream& stream, const std::string& path);
 void save_safetensors(const std::string& path, const NamedTensors& contents);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include <iosfwd>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 class Tensor;
@@ -173,3 +175,5 @@ std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// The same elements in the same order. One size may be -1, for what is left. As in NumPy, it is a view if strides can
@@ -59,3 +61,5 @@ Tensor scatter(TensorRef x, TensorRef indices, const TensorOrScalar& values, i64
                ScatterMode mode = ScatterMode::replace);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// As in NumPy: the last two axes are matrices, the rest are broadcast, and a vector is a row on the left and a column
@@ -52,3 +54,5 @@ struct AttentionOptions {
 Tensor attention(TensorRef query, TensorRef key, TensorRef value, const AttentionOptions& options = {});
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

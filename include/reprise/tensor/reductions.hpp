@@ -4,6 +4,8 @@
 
 #include <reprise/tensor/handle.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 struct ReduceOptions {
@@ -59,3 +61,5 @@ struct TopKOptions {
 ValuesAndIndices top_k(TensorRef x, i64 k, const TopKOptions& options = {});
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <reprise/stream.hpp>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 struct TensorOptions {
@@ -54,3 +56,5 @@ struct TensorStats {
 TensorStats tensor_stats(const Stream& stream);
 
 }  // namespace reprise
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace reprise {
 
 /// Up to `kMaxRank` integers: the sizes of a tensor's axes, or a list of axes. More are `too_large`.
@@ -70,3 +72,5 @@ class ListOf : public std::span<const T> {
 };
 
 }  // namespace reprise
+
+#pragma GCC visibility pop
