@@ -21,3 +21,13 @@ function(reprise_add_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
+
+# Saves about a third of a build. It has no header of ours, so it stays the same while they change.
+function(reprise_precompile_headers target)
+  set(headers algorithm array atomic bit chrono cmath condition_variable cstring functional map memory mutex numeric
+    optional span string string_view thread unordered_map utility variant vector fmt/core.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()

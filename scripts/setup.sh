@@ -45,6 +45,8 @@ build() {
   command -v ccache >/dev/null && launcher=ccache
   # With relative paths in its keys, the cache serves every clone.
   export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+  # What it needs to take precompiled headers, and to run no preprocessor of its own.
+  export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
   cmake --preset "$preset" --log-level=WARNING "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" >&2
   cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"} >&2
 }
