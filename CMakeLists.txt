@@ -27,11 +27,7 @@ find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 
 add_library(reprise)
 add_library(reprise::reprise ALIAS reprise)
-reprise_configure_target(reprise)
-reprise_precompile_headers(reprise)
-# Only the public headers export, and a static build can go into a shared library of the user's.
-set_target_properties(reprise PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+reprise_configure_library(reprise)
 target_compile_features(reprise PUBLIC cxx_std_20)
 target_include_directories(reprise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_include_directories(reprise SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR} ${SPIRV_INCLUDE_DIR})

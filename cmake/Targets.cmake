@@ -31,3 +31,11 @@ function(reprise_precompile_headers target)
     target_precompile_headers(${target} PRIVATE ${headers})
   endif()
 endfunction()
+
+# Only the public headers export, and a static build can go into a shared library of the user's.
+function(reprise_configure_library target)
+  reprise_configure_target(${target})
+  reprise_precompile_headers(${target})
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()

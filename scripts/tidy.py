@@ -1,12 +1,13 @@
 """Runs clang-tidy on each file of a build, except those that passed before and have not changed.
 
-Usage: tidy.py CLANG_TIDY BUILD_FOLDER CACHE_FOLDER
+Usage: tidy.py CLANG_TIDY BUILD_FOLDER CACHE_FOLDER [FILE...]
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,9 +31,19 @@ def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
     for entry in listing.split("\n\n"):
         heading, *names = entry.strip().splitlines() or [""]
         if names and heading.endswith("(VALID)"):
-            paths = [resolve(name.strip()) for name in names]
+            paths = [resolve(name.strip()) for name in names if "cmake_pch" not in name]
             inputs[paths[0]] = paths
     return inputs
+
+
+def plain_commands(build: Path) -> list[dict[str, str]]:
+    """Without GCC's precompiled headers, which Clang cannot read, and which would hide a missing include."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    return [
+        entry | {"command": re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])}
+        for entry in entries
+        if "cmake_pch" not in entry["file"]
+    ]
 
 
 def main() -> int:
@@ -40,6 +51,13 @@ def main() -> int:
     cache.mkdir(parents=True, exist_ok=True)
     setup = subprocess.run([tidy, "--version"], capture_output=True, check=True).stdout + digest(ROOT / ".clang-tidy")
     inputs = inputs_by_source(build)
+    entries = plain_commands(build)
+    database = build / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(entries))
+    if sys.argv[4:]:
+        chosen = {Path(name).resolve() for name in sys.argv[4:]}
+        entries = [entry for entry in entries if Path(entry["file"]).resolve() in chosen]
 
     def passes(entry: dict[str, str]) -> bool:
         source = Path(entry["file"]).resolve()
@@ -49,7 +67,7 @@ def main() -> int:
         passed = cache / key.hexdigest()
         if source in inputs and passed.exists():
             return True
-        command = [tidy, "--quiet", "-p", str(build), *EXTRA_ARGUMENTS, str(source)]
+        command = [tidy, "--quiet", "-p", str(database), *EXTRA_ARGUMENTS, str(source)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
@@ -57,7 +75,6 @@ def main() -> int:
             passed.touch()
         return result.returncode == 0
 
-    entries = json.loads((build / "compile_commands.json").read_text())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = list(pool.map(passes, entries)).count(False)
     print(f"clang-tidy: {failures} of {len(entries)} files have findings")
