@@ -29,6 +29,8 @@ function(reprise_precompile_headers target)
   list(TRANSFORM headers REPLACE ".+" "<\\0>")
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_precompile_headers(${target} PRIVATE ${headers})
+    # Through them, GCC 12 sees strings of 2^63 bytes.
+    target_compile_options(${target} PRIVATE -Wno-stringop-overflow -Wno-stringop-overread)
   endif()
 endfunction()
 
