@@ -115,9 +115,11 @@ class Atomic {
     const Value given = as_bits(operands[0]);
     if (atomic_.op == Op::atomic_compare_exchange) return compare_exchange(address, given, as_bits(operands[1]));
     if (combine_ && ir::is_float(atomic_.type)) return retry(address, operands[0]);
-    std::string name(atomic_.op == Op::atomic_exchange ? "xchg" : ir::name_of(atomic_.op).substr(sizeof("atomic")));
-    if ((combine_ == Op::min || combine_ == Op::max) && !ir::is_signed(atomic_.type)) name.insert(0, "u");
-    return w_.emit(given.type, fmt::format("atomicrmw {} {}, {} monotonic", name, address.typed(), given.typed()));
+    const std::string_view name =
+        atomic_.op == Op::atomic_exchange ? "xchg" : ir::name_of(atomic_.op).substr(sizeof("atomic"));
+    const char* sign = (combine_ == Op::min || combine_ == Op::max) && !ir::is_signed(atomic_.type) ? "u" : "";
+    return w_.emit(given.type,
+                   fmt::format("atomicrmw {}{} {}, {} monotonic", sign, name, address.typed(), given.typed()));
   }
 
   Value retry(const Value& address, const Value& operand) {
