@@ -33,6 +33,8 @@ struct PlanLaunch {
   std::optional<Slot> count_address;
   /// Only for a back end with a `MemoryChecker`: the temporaries that begin their lives here, unwritten.
   std::vector<PlanRange> unwritten = {};
+  /// The kernel's buffer parameters that no step of the plan writes, in order. They may be read before its turn.
+  std::vector<u32> unchanging = {};
 };
 
 struct PlanStep;
