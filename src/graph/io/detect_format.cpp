@@ -60,7 +60,7 @@ void refuse_other_formats(const TextFile& file, Text sample) {
 std::string extension_of(Text path) {
   std::string name = lower_case(path.substr(path.rfind('/') + 1));
   for (const Text packed : {".gz", ".zst", ".zstd"}) {
-    if (name.ends_with(packed)) name.resize(name.size() - packed.size());
+    if (name.ends_with(packed)) name.erase(name.size() - packed.size());
   }
   return name.substr(std::min(name.rfind('.'), name.size()));
 }

@@ -10,7 +10,7 @@ std::string stem_of(Text name) {
   std::string stem = lower_case(name);
   std::erase_if(stem, [](char letter) { return Text(" _-.:#%").find(letter) != Text::npos; });
   for (const Text ending : {"id", "name", "node", "vertex"}) {
-    if (stem.size() > ending.size() && stem.ends_with(ending)) stem.resize(stem.size() - ending.size());
+    if (stem.size() > ending.size() && stem.ends_with(ending)) stem.erase(stem.size() - ending.size());
   }
   return stem;
 }
