@@ -63,7 +63,7 @@ SharedLibrary open_library() {
 }
 
 template <class Function>
-void bind(const SharedLibrary& library, Function& function, const std::string& symbol) {
+void resolve(const SharedLibrary& library, Function& function, const std::string& symbol) {
   function = library.find<Function>(symbol.c_str());
   if (function != nullptr) return;
   throw unusable(
@@ -73,7 +73,7 @@ void bind(const SharedLibrary& library, Function& function, const std::string& s
 
 llvm::Api bind_api(const SharedLibrary& library) {
   llvm::Api api{};
-  const auto need = [&](auto& function, const char* name) { bind(library, function, std::string("LLVM") + name); };
+  const auto need = [&](auto& function, const char* name) { resolve(library, function, std::string("LLVM") + name); };
   // This one came with version 15. Older versions have the rest, and crash on our modules.
   need(api.look_up, "OrcExecutionSessionLookup");
   need(api.dispose_message, "DisposeMessage");
@@ -137,7 +137,7 @@ void find_version(const SharedLibrary& shared, LlvmLibrary& library) {
 void register_target(const SharedLibrary& shared) {
   for (const char* part : {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"}) {
     void (*initialise)() = nullptr;
-    bind(shared, initialise, fmt::format("LLVMInitialize{}{}", kArchitecture, part));
+    resolve(shared, initialise, fmt::format("LLVMInitialize{}{}", kArchitecture, part));
     initialise();
   }
 }
