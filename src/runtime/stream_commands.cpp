@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "runtime/recording/recorder.hpp"
 #include "runtime/stream_state.hpp"
+#include "runtime/transfers/device_to_device.hpp"
 
 namespace reprise {
 namespace detail {
@@ -165,6 +166,7 @@ void Stream::fill_any(const AnyBuffer& buffer, const AnyScalar& value) const {
 }
 
 void Stream::copy_any(const AnyBuffer& from, const AnyBuffer& to) const {
+  if (detail::is_copy_between_devices(*state_, from, to)) return detail::copy_between_devices(*state_, from, to);
   state_->command(
       "copy",
       [&](const CallSite& site, Recorder* recorder) {

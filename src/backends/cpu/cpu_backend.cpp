@@ -9,6 +9,7 @@
 #include "backends/cpu/threads/thread_count.hpp"
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
+#include "runtime/interop/interop.hpp"
 #include "runtime/thread_borrower.hpp"
 
 namespace reprise::cpu {
@@ -74,6 +75,8 @@ class CpuBackend final : public host::HostBackend, public detail::ThreadBorrower
         host::cost_of_copy(size_bytes));
   }
 
+  detail::Interop* interop() override { return &interop_; }
+
   bool signal_or_keep(detail::QueueIndex queue) override { return queues().signal_or_keep(queue); }
   void run_kept_point(detail::QueueIndex queue) override { queues().run_kept_point(queue); }
   void release_borrowed() override { queues().release_borrowed(); }
@@ -84,6 +87,7 @@ class CpuBackend final : public host::HostBackend, public detail::ThreadBorrower
   DeviceInfo info_;
   Compiler compiler_;
   Cores cores_;
+  detail::Interop interop_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "backends/cuda/executable.hpp"
+#include "backends/cuda/interop.hpp"
 #include "backends/cuda/line_directives.hpp"
 
 namespace reprise::cuda {
@@ -198,6 +199,8 @@ class CudaBackend final : public detail::Backend {
     return std::chrono::nanoseconds(static_cast<i64>(to - from));
   }
 
+  detail::Interop* interop() override { return &interop_; }
+
  private:
   /// A cache line each, so that a write of one queue's point does not disturb threads that poll another's.
   static constexpr u64 kPointSpacingBytes = 128;
@@ -216,6 +219,7 @@ class CudaBackend final : public detail::Backend {
   TablePool tables_;
   std::deque<Queue> queues_;
   LaunchParameter parameter_;
+  Interop interop_{context_, card_.device, queues_};
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ inline constexpr int kApiVersion = 12040;
 
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using GraphHandle = struct OpaqueGraph*;
@@ -34,6 +35,7 @@ enum class Result : int {
   unsupported_ptx_version = 222,
   not_ready = 600,
   launch_out_of_resources = 701,
+  peer_access_already_enabled = 704,
   context_is_destroyed = 709,
   not_supported = 801,
 };
@@ -47,11 +49,15 @@ enum class DeviceAttribute : int {
   max_shared_memory_per_block_optin = 97,
 };
 
+enum class PointerAttribute : int { memory_type = 2, device_pointer = 3, is_managed = 8, device_ordinal = 9 };
+
 inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr u32 kStreamNonBlocking = 1;
 inline constexpr u32 kHostAllocDeviceMap = 2;
 inline constexpr u32 kHostAllocWriteCombined = 4;
 inline constexpr u32 kWaitGreaterOrEqual = 0;
+inline constexpr u32 kEventWithoutTiming = 2;
+inline constexpr u32 kMemoryTypeHost = 1;
 
 struct LaunchAttribute {
   /// Programmatic stream serialization: the launch may start before the kernel ahead of it has ended.
@@ -122,6 +128,14 @@ inline constexpr EdgeData kProgrammaticEdge{.from_port = 1, .type = 1};
   ROW(host_address, cuMemHostGetDevicePointer, u64*, void*, u32)                                                   \
   ROW(host_free, cuMemFreeHost, void*)                                                                             \
   ROW(copy, cuMemcpyAsync, u64, u64, std::size_t, StreamHandle)                                                    \
+  ROW(pointer_attribute, cuPointerGetAttribute, void*, PointerAttribute, u64)                                      \
+  ROW(peer_possible, cuDeviceCanAccessPeer, int*, int, int)                                                        \
+  ROW(peer_enable, cuCtxEnablePeerAccess, ContextHandle, u32)                                                      \
+  ROW(peer_copy, cuMemcpyPeerAsync, u64, ContextHandle, u64, ContextHandle, std::size_t, StreamHandle)             \
+  ROW(event_create, cuEventCreate, EventHandle*, u32)                                                              \
+  ROW(event_destroy, cuEventDestroy, EventHandle)                                                                  \
+  ROW(event_record, cuEventRecord, EventHandle, StreamHandle)                                                      \
+  ROW(stream_wait_event, cuStreamWaitEvent, StreamHandle, EventHandle, u32)                                        \
   ROW(stream_create, cuStreamCreate, StreamHandle*, u32)                                                           \
   ROW(stream_destroy, cuStreamDestroy, StreamHandle)                                                               \
   ROW(stream_query, cuStreamQuery, StreamHandle)                                                                   \

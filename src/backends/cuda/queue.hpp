@@ -23,6 +23,11 @@ class Queue {
   void stamp(detail::Address address);
   void signal();
   void follow(const Queue& other, detail::Point point);
+  /// For work that is queued from outside, which no later launch may overtake.
+  StreamHandle lend() {
+    ends_with_kernel_ = false;
+    return stream_.get();
+  }
 
   [[nodiscard]] detail::Point reached() const;
   [[nodiscard]] bool wait(detail::Point point, std::chrono::nanoseconds timeout) const;

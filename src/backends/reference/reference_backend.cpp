@@ -6,6 +6,7 @@
 #include "backends/reference/checks/shadow_memory.hpp"
 #include "backends/reference/interpreter.hpp"
 #include "ir/printer.hpp"
+#include "runtime/interop/interop.hpp"
 #include "runtime/memory_checker.hpp"
 
 namespace reprise::reference {
@@ -31,7 +32,7 @@ DeviceInfo reference_info() {
           .has_f64 = true};
 }
 
-class ReferenceBackend final : public host::HostBackend, private detail::MemoryChecker {
+class ReferenceBackend final : public host::HostBackend, private detail::MemoryChecker, private detail::Interop {
  public:
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] ir::LoweringOptions lowering() const override { return {.optimise = false, .has_own_checks = true}; }
@@ -62,7 +63,15 @@ class ReferenceBackend final : public host::HostBackend, private detail::MemoryC
     return this;
   }
 
+  detail::Interop* interop() override { return this; }
+
  private:
+  void note_written(detail::QueueIndex queue, detail::Address address, u64 size_bytes) override {
+    if (!shadow_) return;
+    queues().push(queue, [=, this](const std::atomic<bool>&) {
+      if (u8* flags = shadow_->flags_at(address)) std::fill_n(flags, size_bytes, u8{1});
+    });
+  }
   void forget(detail::QueueIndex queue, detail::Address address, u64 size_bytes) override {
     queues().push(queue, [=, this](const std::atomic<bool>&) { shadow_->forget(address, size_bytes); });
   }

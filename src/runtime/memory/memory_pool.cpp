@@ -31,6 +31,7 @@ MemoryPool::Lease& MemoryPool::Lease::operator=(Lease&& other) noexcept {
   std::swap(last_use, other.last_use);
   std::swap(pool_, other.pool_);
   std::swap(segment_, other.segment_);
+  std::swap(memory_, other.memory_);
   std::swap(offset_bytes_, other.offset_bytes_);
   std::swap(size_bytes_, other.size_bytes_);
   return *this;
@@ -38,10 +39,17 @@ MemoryPool::Lease& MemoryPool::Lease::operator=(Lease&& other) noexcept {
 
 MemoryPool::Lease MemoryPool::Lease::window(u64 offset_bytes, u64 size_bytes) const {
   Lease part;
-  part.segment_ = segment_;
+  part.memory_ = memory_;
   part.offset_bytes_ = offset_bytes_ + offset_bytes;
   part.size_bytes_ = size_bytes;
   return part;
+}
+
+MemoryPool::Lease MemoryPool::Lease::over(const Memory& memory) {
+  Lease all;
+  all.memory_ = &memory;
+  all.size_bytes_ = memory.size_bytes;
+  return all;
 }
 
 MemoryPool::Lease::~Lease() {
@@ -148,6 +156,7 @@ MemoryPool::Lease MemoryPool::carve(Fit fit, u64 size_bytes) {
   }
   lease.pool_ = this;
   lease.segment_ = &segment;
+  lease.memory_ = segment.memory.get();
   lease.offset_bytes_ = fit.offset_bytes;
   lease.size_bytes_ = size_bytes;
   segment.live_bytes += size_bytes;

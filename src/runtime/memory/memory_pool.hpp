@@ -34,13 +34,13 @@ class MemoryPool {
 
     explicit operator bool() const { return pool_ != nullptr; }
     [[nodiscard]] u64 size_bytes() const { return size_bytes_; }
-    [[nodiscard]] Place place(u64 offset_bytes = 0) const {
-      return {segment_->memory.get(), offset_bytes_ + offset_bytes};
-    }
-    [[nodiscard]] Address address() const { return segment_->memory->address + offset_bytes_; }
-    [[nodiscard]] std::byte* host() const { return segment_->memory->host + offset_bytes_; }
+    [[nodiscard]] Place place(u64 offset_bytes = 0) const { return {memory_, offset_bytes_ + offset_bytes}; }
+    [[nodiscard]] Address address() const { return memory_->address + offset_bytes_; }
+    [[nodiscard]] std::byte* host() const { return memory_->host + offset_bytes_; }
     /// Names some of these bytes, and owns nothing.
     [[nodiscard]] Lease window(u64 offset_bytes, u64 size_bytes) const;
+    /// Names memory that no pool has, and owns nothing.
+    static Lease over(const Memory& memory);
 
     /// Commands that may still use these bytes. The next owner must follow them.
     Points last_use{};
@@ -49,6 +49,7 @@ class MemoryPool {
     friend MemoryPool;
     MemoryPool* pool_ = nullptr;
     Segment* segment_ = nullptr;
+    const Memory* memory_ = nullptr;
     u64 offset_bytes_ = 0;
     u64 size_bytes_ = 0;
   };

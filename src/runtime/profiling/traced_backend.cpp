@@ -52,6 +52,7 @@ class TracedBackend final : public Backend {
   std::string source(const ir::Kernel& kernel) override { return inner_->source(kernel); }
   MemoryChecker* check_memory() override { return inner_->check_memory(); }
   Forwarder* forwarder() override { return inner_->forwarder(); }
+  Interop* interop() override { return inner_->interop(); }
   void stamp(QueueIndex queue, Place to) override { inner_->stamp(queue, to); }
   [[nodiscard]] std::chrono::nanoseconds time_between(u64 from, u64 to) const override {
     return inner_->time_between(from, to);

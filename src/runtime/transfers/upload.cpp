@@ -12,21 +12,21 @@ namespace {
 
 constexpr u64 kChunkBytes = mebibytes(4);
 
+}  // namespace
+
 // The host fills the next chunk while the device copies the last.
-void write_chunks(StreamState& stream, std::string_view call, const AnyBuffer& buffer, const std::byte* from) {
+void write_chunks(StreamState& stream, std::string_view call, const Storage& target, ByteRange range,
+                  const std::byte* from) {
   DeviceState& device = *stream.device;
-  const ByteRange range = range_of(buffer);
   for (u64 begin = range.begin; begin < range.end; begin += kChunkBytes) {
     const ByteRange chunk{begin, std::min(begin + kChunkBytes, range.end)};
     const auto staged = std::make_shared<const MemoryPool::Lease>(device.host_pool.allocate(call, chunk.size(), 0));
     device.host_copier.copy(staged->host(), from + (begin - range.begin), chunk.size());
-    const Moment moment = issue_upload(stream, storage_of(buffer), chunk, staged, 0);
+    const Moment moment = issue_upload(stream, target, chunk, staged, 0);
     if (range.size() > kChunkBytes) device.scheduler.flush(stream.queue);
     stream.pace_upload(call, moment, chunk.size());
   }
 }
-
-}  // namespace
 
 Moment issue_upload(StreamState& stream, const Storage& target, ByteRange range,
                     const std::shared_ptr<const MemoryPool::Lease>& source, u64 source_offset_bytes) {
@@ -62,7 +62,7 @@ AnyBuffer Stream::upload(ElementType type, std::span<const std::byte> bytes) con
         if (recorder != nullptr && recorder->form() == detail::Recorder::Form::window) {
           detail::refuse_host_write(*state_, *recorder, site.call, detail::whole_output(*state_->device, buffer));
         } else {
-          detail::write_chunks(*state_, site.call, buffer, bytes.data());
+          detail::write_chunks(*state_, site.call, detail::storage_of(buffer), detail::range_of(buffer), bytes.data());
         }
       },
       [] { return std::vector<detail::Access>(); });
@@ -80,7 +80,7 @@ void Stream::write_bytes(const AnyBuffer& buffer, std::span<const std::byte> byt
           return;
         }
         detail::check_host_size(site.call, buffer, bytes.size());
-        detail::write_chunks(*state_, site.call, buffer, bytes.data());
+        detail::write_chunks(*state_, site.call, detail::storage_of(buffer), detail::range_of(buffer), bytes.data());
       },
       outputs);
 }

@@ -6,6 +6,10 @@
 
 namespace reprise::detail {
 
+/// Writes `range` of `target` from ordinary host memory, which is free again when this returns.
+void write_chunks(StreamState& stream, std::string_view call, const Storage& target, ByteRange range,
+                  const std::byte* from);
+
 /// Queues the copy of `range` of `target` from host memory, which stays leased until the copy has finished.
 Moment issue_upload(StreamState& stream, const Storage& target, ByteRange range,
                     const std::shared_ptr<const MemoryPool::Lease>& source, u64 source_offset_bytes);

@@ -77,6 +77,13 @@ TEST(Declarations, ConstantsAreTheDrivers) {
       {kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
       {kHostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP},
       {kHostAllocWriteCombined, CU_MEMHOSTALLOC_WRITECOMBINED},
+      {int(Result::peer_access_already_enabled), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED},
+      {int(PointerAttribute::memory_type), CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+      {int(PointerAttribute::device_pointer), CU_POINTER_ATTRIBUTE_DEVICE_POINTER},
+      {int(PointerAttribute::is_managed), CU_POINTER_ATTRIBUTE_IS_MANAGED},
+      {int(PointerAttribute::device_ordinal), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL},
+      {kEventWithoutTiming, CU_EVENT_DISABLE_TIMING},
+      {kMemoryTypeHost, CU_MEMORYTYPE_HOST},
       {kWaitGreaterOrEqual, CU_STREAM_WAIT_VALUE_GEQ}};
   for (std::size_t row = 0; row < pairs.size(); ++row) EXPECT_EQ(pairs[row].first, pairs[row].second) << "row " << row;
 }
