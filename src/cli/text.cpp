@@ -31,7 +31,9 @@ std::size_t printable_length(std::string_view text) {
   }
   const char32_t least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
   const bool reorders = (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
-  return point < least || reorders ? 0 : length;
+  const bool is_no_character =
+      (point >= 0xD800 && point <= 0xDFFF) || point == 0xFFFE || point == 0xFFFF || point > 0x10FFFF;
+  return point < least || reorders || is_no_character ? 0 : length;
 }
 
 }  // namespace
@@ -59,6 +61,19 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return shown;
+}
+
+std::string xml_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    switch (letter) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      default: escaped += letter;
+    }
+  }
+  return escaped;
 }
 
 std::size_t width_of(std::string_view text) {

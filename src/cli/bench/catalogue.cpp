@@ -17,6 +17,7 @@ Figures run_matmul_variants(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
+Figures run_layout(const Device& device, u32 node_count);
 Figures run_bounds(const Device& device);
 Figures run_tensor(const Device& device);
 Figures run_tensor_host(const Device& device);
@@ -48,6 +49,10 @@ std::span<const Benchmark> benchmarks() {
        [](const Device& device) { return run_pagerank_at(device, 22); }, false},
       {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
        [](const Device& device) { return run_pagerank_at(device, 24); }, false},
+      {"layout", "a ForceAtlas2 step on a million nodes and ten million edges, fresh and settled",
+       [](const Device& device) { return run_layout(device, 1'000'000); }, false},
+      {"layout-small", "the same on a hundredth of that",
+       [](const Device& device) { return run_layout(device, 10'000); }, false},
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
       {"tensor", "an elementwise chain, softmax, RMS norm and a sum, on tensors of 512 MiB", run_tensor},
       {"tensor-host", "the host's time for the tensor ops of one step of a language model", run_tensor_host},

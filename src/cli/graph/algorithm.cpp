@@ -14,6 +14,7 @@ std::vector<Algorithm> algorithms() {
       info_row(),
       degree_row(),
       pagerank_row(),
+      layout_row(),
   };
 }
 

@@ -5,11 +5,19 @@
 #include <reprise/graph/run.hpp>
 
 #include <functional>
+#include <map>
 
 #include "cli/graph/flags.hpp"
 #include "cli/graph/result.hpp"
 
 namespace reprise::cli {
+
+/// A value for each node, which the user named: another algorithm's result, or a column of the file.
+struct NodeValues {
+  ResultColumn column;
+  /// How its algorithm lists it. Absent for a file's column.
+  std::optional<Order> order = {};
+};
 
 struct JobInput {
   /// Throws `invalid_argument`, naming `flag`, if the graph has no node with this id.
@@ -22,6 +30,8 @@ struct JobInput {
   graph::RunOptions run;
   /// Whether the graph has weights, and this algorithm is to use them.
   bool is_weighted = false;
+  /// For each of the algorithm's `value_flags` that was given, what it names.
+  std::map<std::string, NodeValues> values = {};
 };
 
 using Job = std::function<Result(const JobInput&)>;
@@ -39,6 +49,10 @@ struct Algorithm {
   bool needs_device = true;
   /// Whether it needs the file's other columns.
   bool needs_columns = false;
+  /// Those of its flags that name `NodeValues`. An algorithm that is named there runs first, and takes its own flags.
+  std::vector<std::string> value_flags = {};
+  /// Whether these flags ask for a `Result::document`.
+  bool (*gives_document)(const Flags& flags) = nullptr;
   /// Reads the flags, so that a bad one is refused before the file is read.
   Job (*prepare)(const Flags& flags) = nullptr;
 };

@@ -12,6 +12,7 @@
 #include "cli/graph/progress_line.hpp"
 #include "cli/graph/read_flags.hpp"
 #include "cli/graph/report.hpp"
+#include "cli/graph/value_source.hpp"
 #include "cli/text.hpp"
 
 namespace reprise::cli {
@@ -46,6 +47,20 @@ std::vector<Flag> flags_of(const std::vector<Algorithm>& chosen) {
   return flags;
 }
 
+// Its own, and then those of the algorithms that its value flags could name.
+std::vector<Flag> subcommand_flags(const Algorithm& algorithm) {
+  std::vector<Flag> flags = flags_of({algorithm});
+  if (algorithm.value_flags.empty()) return flags;
+  for (const Algorithm& other : algorithms()) {
+    if (!is_value_source(other)) continue;
+    for (Flag flag : flags_of({other})) {
+      flag.help = fmt::format("With {}: {}", other.name, flag.help);
+      if (std::ranges::count(flags, flag.name, &Flag::name) == 0) flags.push_back(flag);
+    }
+  }
+  return flags;
+}
+
 std::vector<Algorithm> choose(const std::string& list) {
   const std::vector<Algorithm> all = algorithms();
   std::vector<Algorithm> chosen;
@@ -68,11 +83,23 @@ std::vector<Algorithm> choose(const std::string& list) {
   return chosen;
 }
 
-void check_flags_apply(const std::vector<Algorithm>& chosen, const GraphArguments& arguments) {
+void check_flags_apply(const std::vector<Algorithm>& chosen, const Flags& flags) {
   const std::vector<Flag> known = flags_of(chosen);
-  for (const std::string& name : arguments.flags.names()) {
+  for (const std::string& name : flags.names()) {
     if (std::ranges::count(known, name, &Flag::name) > 0) continue;
-    refuse_flag("run", "only flags of " + arguments.algorithms, name);
+    std::vector<std::string> names(chosen.size());
+    std::ranges::transform(chosen, names.begin(), &Algorithm::name);
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("expected only flags of {}, received \"{}\"", fmt::join(names, ", "), name));
+  }
+}
+
+void check_document_is_alone(const std::vector<Algorithm>& chosen, const Flags& flags) {
+  for (const Algorithm& algorithm : chosen) {
+    if (algorithm.gives_document == nullptr || !algorithm.gives_document(flags)) continue;
+    if (chosen.size() == 1 && !flags.has("--json") && !flags.has("--top")) continue;
+    throw Error(ErrorCode::invalid_argument,
+                algorithm.name + ": a picture is no table, so it goes with no --json, --top or other algorithm");
   }
 }
 
@@ -93,7 +120,7 @@ std::vector<GraphSubcommand> graph_subcommands() {
   std::vector<GraphSubcommand> subcommands;
   std::vector<Algorithm> joinable;
   for (const Algorithm& algorithm : algorithms()) {
-    subcommands.push_back({algorithm.name, algorithm.summary, flags_of({algorithm})});
+    subcommands.push_back({algorithm.name, algorithm.summary, subcommand_flags(algorithm)});
     if (is_joinable(algorithm)) joinable.push_back(algorithm);
   }
   subcommands.push_back({"run", "Read once, run several algorithms, and write one table", flags_of(joinable), true});
@@ -104,15 +131,18 @@ void run_graph(const GraphArguments& arguments) {
   // Reading may take long, so what can be refused at once goes first.
   const Flags& flags = arguments.flags;
   const std::vector<Algorithm> chosen = choose(arguments.algorithms);
-  check_flags_apply(chosen, arguments);
-  std::vector<Job> jobs;
-  jobs.reserve(chosen.size());
-  for (const Algorithm& algorithm : chosen) jobs.push_back(algorithm.prepare(flags));
+  const std::vector<ValueSource> sources = value_sources(chosen, flags);
+  const std::vector<Algorithm> used = with_sources(chosen, sources);
+  check_flags_apply(used, flags);
+  check_document_is_alone(chosen, flags);
+  std::map<std::string, Job> jobs;
+  for (const Algorithm& algorithm : used) jobs[algorithm.name] = algorithm.prepare(flags);
   const ReportStyle style{.is_json = flags.has("--json"), .top = flags.whole("--top", 1)};
   graph::ReadOptions read_options = read_options_from(flags);
   read_options.with_weights =
-      std::ranges::any_of(chosen, [&](const Algorithm& each) { return uses_weights(each, flags); });
-  read_options.with_columns = std::ranges::any_of(chosen, &Algorithm::needs_columns);
+      std::ranges::any_of(used, [&](const Algorithm& each) { return uses_weights(each, flags); });
+  read_options.with_columns = std::ranges::any_of(used, &Algorithm::needs_columns) ||
+                              std::ranges::any_of(sources, [](const ValueSource& each) { return !each.algorithm; });
 
   Interruption interruption;
   ProgressLine progress;
@@ -139,10 +169,13 @@ void run_graph(const GraphArguments& arguments) {
                                          ": expected weights, found none; if a column has them, name it "
                                          "with --weight-column");
   }
-  for (std::size_t index = 0; index < jobs.size(); ++index) {
-    const bool is_weighted = report.graph.is_weighted() && uses_weights(chosen[index], flags);
-    report.parts.push_back({chosen[index].name, jobs[index]({device, report.graph, run, is_weighted})});
-  }
+  JobInput input{device, report.graph, run};
+  const auto result_of = [&](const Algorithm& algorithm) {
+    input.is_weighted = report.graph.is_weighted() && uses_weights(algorithm, flags);
+    return jobs.at(algorithm.name)(input);
+  };
+  input.values = find_values(sources, report.graph, result_of);
+  for (const Algorithm& algorithm : chosen) report.parts.push_back({algorithm.name, result_of(algorithm)});
   if (device) {
     report.device_name = device->info().name;
     report.device_description = device->info().description;

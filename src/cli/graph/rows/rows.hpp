@@ -7,5 +7,6 @@ namespace reprise::cli {
 Algorithm info_row();
 Algorithm degree_row();
 Algorithm pagerank_row();
+Algorithm layout_row();
 
 }  // namespace reprise::cli
