@@ -97,6 +97,7 @@ set_tests_properties(library_checked graph_checked products_checked PROPERTIES E
 if(REPRISE_BUILD_COMMAND)
   reprise_add_suite(cli cli)
   target_sources(test_cli PRIVATE ../src/cli/graph/report.cpp ../src/cli/output.cpp ../src/cli/text.cpp)
+  target_link_libraries(test_cli PRIVATE EXPAT::EXPAT)
   add_dependencies(test_cli reprise_command)
   add_subdirectory(first_message)
   reprise_add_suite(models conformance/tensor_io conformance/onnx conformance/llama)

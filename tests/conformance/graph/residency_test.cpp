@@ -166,6 +166,18 @@ TEST_P(Residency, TooManySnapshotsGiveOneWarning) {
   EXPECT_TRUE(messages.front().text.starts_with("graph: 3 snapshots")) << messages.front().text;
 }
 
+TEST_P(Residency, TheWarningFollowsWhatEarlierLaunchesPrint) {
+  const Kernel greet{"greet", [](Val<u32> number) { print("launch {}", number); }};
+  std::vector<std::string> texts;
+  stream().on_message([&](const Message& message) { texts.push_back(message.text.substr(0, 8)); });
+  warn_above_resident_snapshots(0);
+  stream().launch(greet, threads(1), 1);
+  (void)ResidentGraph(stream(), sample()).csr();
+  stream().launch(greet, threads(1), 2);
+  stream().sync();
+  EXPECT_EQ(texts, (std::vector<std::string>{"launch 1", "graph: 1", "launch 2"}));
+}
+
 TEST_P(Residency, ALoopTakesTheSameTurnsWholeInBatchesAndFromTheHost) {
   const Kernel halve{"halve", [](Span<const u32> from, Span<u32> to, Span<u32> flag) {
                        to[0] = from[0] / 2;
