@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times PageRank from a text file to its answer, against igraph, and measures the memory that it takes.
 
-usage: graph_from_file.py REPRISE [--edges N] [--device D] [--runs N]
+usage: graph_from_file.py REPRISE [--edges N] [--device D]... [--runs N] [--peer-runs N]
 Needs NumPy and igraph. It exits with 1 if a target is missed.
 """
 
@@ -58,38 +58,51 @@ def measure(command: list[str]) -> Measure:
     return Measure(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, top_node)
 
 
+def best_of(runs: int, name: str, command: list[str]) -> Measure:
+    result = min((measure(command) for _ in range(runs)), key=lambda each: each.seconds)
+    figures = f"{result.seconds:8.2f} s{result.cpu_seconds:8.2f} s of CPU{result.peak_bytes / 1e6:8.0f} MB"
+    print(f"{name:<32}{figures}", flush=True)
+    return result
+
+
+def judge(device: str, edges: int, tenth: Measure, whole: Measure, peer: Measure) -> bool:
+    """Prints a device's ratios. Only the CPU has targets: a GPU's driver alone takes more time and memory."""
+    if whole.top_node != peer.top_node:
+        sys.exit(f"the highest node on {device} is {whole.top_node}, and igraph's is {peer.top_node}")
+    speed = peer.seconds / whole.seconds
+    bytes_per_edge = whole.peak_bytes / edges
+    growth = whole.seconds / tenth.seconds
+    for figure, target in (
+        (f"{speed:.1f} times as fast as igraph", "at least 3"),
+        (f"{bytes_per_edge:.1f} bytes an edge", "at most 40"),
+        (f"{growth:.1f} times the time for ten times the edges", "at most 12"),
+    ):
+        print(f"{device}: {figure}" + (f" (target: {target})" if device == "cpu" else ""))
+    return device != "cpu" or (speed >= 3 and bytes_per_edge <= 40 and growth <= 12)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reprise")
     parser.add_argument("--edges", type=int, default=10_000_000)
-    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--device", action="append", help="may be repeated (default: cpu)")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--peer-runs", type=int, help="of igraph (default: as many)")
     arguments = parser.parse_args()
 
-    def best(name: str, command: list[str]) -> Measure:
-        result = min((measure(command) for _ in range(arguments.runs)), key=lambda each: each.seconds)
-        print(f"{name:<28}{result.seconds:8.2f} s{result.cpu_seconds:8.2f} s of CPU{result.peak_bytes / 1e6:8.0f} MB")
-        return result
-
+    ours: dict[str, list[Measure]] = {device: [] for device in arguments.device or ["cpu"]}
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "edges.txt")
-        ours = []
         for edges in (arguments.edges // 10, arguments.edges):
             subprocess.run([sys.executable, "-c", GENERATE, path, str(edges), str(edges // EDGES_PER_NODE)], check=True)
-            command = [arguments.reprise, "graph", "pagerank", path, "--top", "1", "--device", arguments.device]
-            ours.append(best(f"reprise, {edges} edges", command))
-        peer = best(f"igraph, {arguments.edges} edges", [sys.executable, "-c", IGRAPH, path])
+            for device, measures in ours.items():
+                command = [arguments.reprise, "graph", "pagerank", path, "--top", "1", "--device", device]
+                measures.append(best_of(arguments.runs, f"{device}, {edges} edges", command))
+        peer_runs = arguments.peer_runs or arguments.runs
+        peer = best_of(peer_runs, f"igraph, {arguments.edges} edges", [sys.executable, "-c", IGRAPH, path])
 
-    tenth, whole = ours
-    if whole.top_node != peer.top_node:
-        sys.exit(f"the highest node is {whole.top_node}, and igraph's is {peer.top_node}")
-    speed = peer.seconds / whole.seconds
-    bytes_per_edge = whole.peak_bytes / arguments.edges
-    growth = whole.seconds / tenth.seconds
-    print(f"{speed:.1f} times as fast as igraph (target: at least 3)")
-    print(f"{bytes_per_edge:.1f} bytes an edge (target: at most 40)")
-    print(f"{growth:.1f} times the time for ten times the edges (target: at most 12)")
-    return 0 if speed >= 3 and bytes_per_edge <= 40 and growth <= 12 else 1
+    verdicts = [judge(device, arguments.edges, tenth, whole, peer) for device, (tenth, whole) in ours.items()]
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":
