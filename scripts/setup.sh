@@ -4,6 +4,7 @@ build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nloh
 build_packages+=(libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
 build_packages+=(zlib1g-dev libzstd-dev libexpat1-dev)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
+test_packages+=(libopenmpi-dev openmpi-bin)
 test_packages+=(xz-utils openssl)
 # The cpu back end takes any of these, and each release of Debian and Ubuntu has a different few. CI tests both ends.
 any_llvm=$(printf '|libllvm%s' {22..15} | cut -c2-)

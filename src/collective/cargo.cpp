@@ -1,0 +1,73 @@
+#include "collective/cargo.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/handles.hpp"
+
+namespace reprise::collective {
+
+u64 size_bytes_of(const AnyBuffer& buffer) { return u64{buffer.size()} * buffer.type().size_bytes; }
+
+Cargo::Cargo(const Stream& stream, const char* call, bool is_for_nccl)
+    : stream_(stream),
+      work_{.name = call},
+      is_on_host_(native_device(stream.device()) == NativeDevice{MemorySpace::host}),
+      is_staged_(!is_on_host_ && !is_for_nccl) {}
+
+std::byte* Cargo::stage(const AnyBuffer& buffer) {
+  return staged_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size_bytes_of(buffer))).get();
+}
+
+void* Cargo::add_output(const AnyBuffer& buffer) {
+  void* const pointer =
+      is_staged_ ? stage(buffer) : native_handle(stream_, buffer, {.waits = is_on_host_, .is_output = true});
+  work_.writes.push_back(buffer);
+  return outputs_.emplace_back(static_cast<std::byte*>(pointer));
+}
+
+void* Cargo::add_input(const AnyBuffer& buffer, std::optional<InPlace> allowed) {
+  if (is_staged_) {
+    std::byte* const copy = stage(buffer);
+    stream_.read_bytes(buffer, {copy, size_bytes_of(buffer)});
+    return copy;
+  }
+  // So that it waits for no other reader.
+  AnyBuffer input = buffer;
+  detail::Handles::read_only(input) = true;
+  void* const pointer = native_handle(stream_, input);
+  const auto begin = reinterpret_cast<std::uintptr_t>(pointer);
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    const auto output = reinterpret_cast<std::uintptr_t>(outputs_[index]);
+    const bool overlaps =
+        std::max(begin, output) < std::min(begin + size_bytes_of(input), output + size_bytes_of(work_.writes[index]));
+    if (!overlaps || (allowed && begin == output + allowed->offset_bytes)) continue;
+    const AnyBuffer copy = stream_.alloc(input.type(), input.size());
+    stream_.copy(input, copy);
+    return add_input(copy);
+  }
+  work_.reads.push_back(input);
+  return pointer;
+}
+
+void Cargo::drop_output(const void* pointer) {
+  const auto found = std::ranges::find(outputs_, pointer);
+  if (found == outputs_.end()) return;
+  work_.writes.erase(work_.writes.begin() + (found - outputs_.begin()));
+  outputs_.erase(found);
+}
+
+void Cargo::carry(detail::FunctionRef<void(CudaStream)> move) {
+  if (!is_staged_) return run_foreign(stream_, work_, [&](const ForeignCall& call) { move(call.stream); });
+  try {
+    move({});
+  } catch (const Error& error) {
+    for (const AnyBuffer& output : work_.writes) mark_failed(stream_, output, error, {.is_thrown = true});
+    throw;
+  }
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    stream_.write_bytes(work_.writes[index], {outputs_[index], size_bytes_of(work_.writes[index])});
+  }
+}
+
+}  // namespace reprise::collective
