@@ -2,9 +2,16 @@
 
 // Graphs, their files and their algorithms.
 
+#include <reprise/graph/apsp.hpp>
+#include <reprise/graph/bellman_ford.hpp>
+#include <reprise/graph/betweenness.hpp>
+#include <reprise/graph/bfs.hpp>
+#include <reprise/graph/closeness.hpp>
 #include <reprise/graph/degree.hpp>
+#include <reprise/graph/edge_betweenness.hpp>
 #include <reprise/graph/layout.hpp>
 #include <reprise/graph/pagerank.hpp>
 #include <reprise/graph/read.hpp>
 #include <reprise/graph/residency.hpp>
 #include <reprise/graph/snapshot.hpp>
+#include <reprise/graph/sssp.hpp>

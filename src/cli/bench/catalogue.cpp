@@ -19,6 +19,10 @@ Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_layout(const Device& device, u32 node_count);
 Figures run_bounds(const Device& device);
+Figures run_bfs_at(const Device& device, u32 scale);
+Figures run_bfs_grid(const Device& device);
+Figures run_sssp_at(const Device& device, u32 scale);
+Figures run_betweenness_at(const Device& device, u32 scale);
 Figures run_tensor(const Device& device);
 Figures run_tensor_host(const Device& device);
 Figures run_decode_135m(const Device& device);
@@ -54,6 +58,18 @@ std::span<const Benchmark> benchmarks() {
       {"layout-small", "the same on a hundredth of that",
        [](const Device& device) { return run_layout(device, 10'000); }, false},
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
+      {"bfs-18", "a breadth-first search of a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_bfs_at(device, 18); }, false},
+      {"bfs-22", "the same with 128 million arcs", [](const Device& device) { return run_bfs_at(device, 22); }, false},
+      {"sssp-18", "shortest paths in that graph, with weights from 1 to 255",
+       [](const Device& device) { return run_sssp_at(device, 18); }, false},
+      {"sssp-22", "the same with 128 million arcs", [](const Device& device) { return run_sssp_at(device, 22); },
+       false},
+      {"betweenness-18", "betweenness in that graph, from four sources",
+       [](const Device& device) { return run_betweenness_at(device, 18); }, false},
+      {"betweenness-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_betweenness_at(device, 22); }, false},
+      {"bfs-grid", "a breadth-first search of a grid of 16,384 by 64 nodes", run_bfs_grid, false},
       {"tensor", "an elementwise chain, softmax, RMS norm and a sum, on tensors of 512 MiB", run_tensor},
       {"tensor-host", "the host's time for the tensor ops of one step of a language model", run_tensor_host},
       {"decode-135m", "a greedy token of the Llama example, with the shapes of SmolLM2-135M", run_decode_135m, false},
