@@ -69,6 +69,15 @@ TEST(Serve, RefusesBadSettingsBeforeItListens) {
   }
 }
 
+TEST(Serve, ListensBeyondLoopbackWithoutTlsWhenToldToAndStillWantsItsToken) {
+  const ScratchFolder folder;
+  const LoopbackServer server({"--listen", "0.0.0.0:0", "--no-tls", "--device", "reference", "--token-file",
+                               folder.write("token", "sesame\n")});
+  const std::string url = fmt::format("tcp://127.0.0.1:{}", server.port());
+  expect_working(Device::open(url, {.token = "sesame"}).new_stream());
+  EXPECT_TRUE(fails_with(ErrorCode::unauthorized, {"token"}, [&] { return Device::open(url, {.token = "barley"}); }));
+}
+
 TEST(Serve, APortInUseLeavesItsOwnerAndItsTokenAlone) {
   const LoopbackServer server({"--device", "reference"});
   EXPECT_THAT(refusal_of({"--listen", fmt::format("127.0.0.1:{}", server.port())}), HasSubstr("already in use"));

@@ -2,6 +2,7 @@
 // is spread over the cores by scripts/random-kernels.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -156,7 +157,10 @@ void expect_agreement(Recipe recipe, u64 default_count, detail::FunctionRef<Outc
   u32 failures = 0;
   for (recipe.seed = first; recipe.seed < end && failures < kMostFailures; ++recipe.seed) {
     const RandomKernel random = random_kernel(recipe);
+    // A compiler that never returns then ends the process, as one that crashes does.
+    if (is_long_run) alarm(static_cast<unsigned>(from_environment("REPRISE_RANDOM_PATIENCE", 120)));
     const std::string found = disagreement(random);
+    alarm(0);
     // scripts/random-kernels reads these lines, even of a run that is cut short or crashes.
     if (is_long_run)
       std::cout << (found.empty() ? "agreed" : "differed") << " on seed " << recipe.seed << '\n' << std::flush;
