@@ -10,12 +10,12 @@
 #include <reprise/primitives.hpp>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "base/errors.hpp"
 #include "graph/kernel_for.hpp"
+#include "graph/sums/node_values.hpp"
+#include "graph/sums/settling.hpp"
 #include "primitives/group_reduce.hpp"
 
 namespace reprise::graph {
@@ -116,38 +116,14 @@ void gather(Span<const u32> row_of_node, Span<const f32> ranks, Span<const Total
 
 void divide(Span<f32> values, Span<const f32> sum) { values[global_id()] /= sum[0]; }
 
-// Under the least normal f32 a device may flush the tolerance to zero, which no change is less than.
-f32 to_f32_tolerance(f64 tolerance) {
-  return static_cast<f32>(std::clamp<f64>(tolerance, std::numeric_limits<f32>::min(), std::numeric_limits<f32>::max()));
-}
-
-void check_distribution(std::string_view name, const std::vector<f64>& values, u32 node_count) {
-  if (values.empty()) return;
-  if (values.size() != node_count) {
-    throw detail::bad_argument("pagerank", fmt::format("the length of `{}`", name), fmt::format("0 or {}", node_count),
-                               std::to_string(values.size()));
-  }
-  const auto bad = std::ranges::find_if_not(values, [](f64 value) { return value >= 0 && std::isfinite(value); });
-  if (bad != values.end()) {
-    throw detail::bad_argument("pagerank", fmt::format("`{}[{}]`", name, bad - values.begin()),
-                               "finite and not negative", fmt::format("{}", *bad));
-  }
-  if (std::ranges::max(values) == 0) {
-    throw detail::bad_argument("pagerank", fmt::format("`{}`", name), "above 0 for some node", "only zeros");
-  }
-}
-
 void check(const PageRankOptions& options, u32 node_count) {
   if (const bool is_valid = options.damping >= 0 && options.damping <= 1; !is_valid) {
     throw detail::bad_argument("pagerank", "`damping`", "from 0 to 1", fmt::format("{}", options.damping));
   }
-  if (const bool is_valid = options.tolerance > 0; !is_valid) {
-    throw detail::bad_argument("pagerank", "`tolerance`", "above 0", fmt::format("{}", options.tolerance));
-  }
-  if (options.max_iterations == 0) throw detail::bad_argument("pagerank", "`max_iterations`", "at least 1", "0");
-  check_distribution("personalization", options.personalization, node_count);
-  check_distribution("dangling", options.dangling, node_count);
-  check_distribution("start", options.start, node_count);
+  check_stopping("pagerank", options.tolerance, options.max_iterations);
+  check_distribution("pagerank", "personalization", options.personalization, node_count);
+  check_distribution("pagerank", "dangling", options.dangling, node_count);
+  check_distribution("pagerank", "start", options.start, node_count);
 }
 
 // By row, and summing to 1. No values stand for equal ones.

@@ -9,8 +9,8 @@
 
 namespace reprise::graph {
 
-IncomingArcs::IncomingArcs(const Graph& graph) : is_symmetric_(!graph.is_directed()) {
-  ArcSort sort(edges_of(graph), is_symmetric_ ? Orientation::both : Orientation::in);
+IncomingArcs::IncomingArcs(const Graph& graph, Orientation orientation) : is_symmetric_(!graph.is_directed()) {
+  ArcSort sort(edges_of(graph), is_symmetric_ ? Orientation::both : orientation);
   std::vector<u32> degrees = sort.counts();
   row_of_node_ = number_by_falling(degrees);
   starts_.resize(degrees.size() + 1);

@@ -13,8 +13,8 @@ namespace reprise::graph {
 /// length are neighbours and the values that are read most share cache lines. All numbers here are row numbers.
 class IncomingArcs {
  public:
-  /// Throws `too_large` past 2^32 - 1 arcs.
-  explicit IncomingArcs(const Graph& graph);
+  /// With `out`, they are those of the reverse graph. Throws `too_large` past 2^32 - 1 arcs.
+  explicit IncomingArcs(const Graph& graph, Orientation orientation = Orientation::in);
 
   [[nodiscard]] u32 row_count() const noexcept { return static_cast<u32>(lengths_.size()); }
   [[nodiscard]] std::span<const u32> row(u32 index) const { return {sources_.get() + starts_[index], lengths_[index]}; }

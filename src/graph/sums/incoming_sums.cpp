@@ -82,17 +82,24 @@ void sum_tiles(const Stream& stream, const Buffer<const Tile>& tiles, const Buff
 
 }  // namespace
 
-IncomingSums::IncomingSums(const Run& run, ArcWeights weights) : run_(run) {
+IncomingSums::IncomingSums(const Run& run, ArcWeights weights, Orientation orientation)
+    : run_(run), orientation_(run.graph().is_directed() ? orientation : Orientation::in) {
   const Graph& graph = run.graph();
   // The entries are as large as the graph, so the host keeps them only if they are streamed.
   std::optional<TiledRows> made;
-  const auto tiled = [&]() -> TiledRows& { return made ? *made : made.emplace(tile_incoming_rows(graph)); };
-  rows_ = run.keep("tiled rows", [&] { return std::move(tiled().layout); });
+  const auto tiled = [&]() -> TiledRows& {
+    return made ? *made : made.emplace(tile_incoming_rows(graph, orientation_));
+  };
+  rows_ = run.keep(name_of("tiled rows"), [&] { return std::move(tiled().layout); });
+  if (weights == ArcWeights::given && !graph.is_weighted() &&
+      !*run.keep("has parallel edges", [&] { return merges_edges(graph, *rows_); })) {
+    weights = ArcWeights::none;
+  }
   const bool is_shared_out = weights == ArcWeights::shares;
   std::shared_ptr<const std::vector<f64>> out_weights;
   if (is_shared_out) {
-    out_weights = run.keep("out-weights of tiled rows", [&] { return sum_out_weights(graph, *rows_); });
-    divisors_ = run.keep("tiled rows with out-weight", [&] {
+    out_weights = run.keep(name_of("out-weights of tiled rows"), [&] { return sum_out_weights(graph, *rows_); });
+    divisors_ = run.keep(name_of("tiled rows with out-weight"), [&] {
       std::vector<u32> has_weight(out_weights->size());
       std::ranges::transform(*out_weights, has_weight.begin(), [](f64 weight) { return u32{weight > 0}; });
       return has_weight;
@@ -102,14 +109,14 @@ IncomingSums::IncomingSums(const Run& run, ArcWeights weights) : run_(run) {
   }
 
   std::vector<ArrayRequest> requests{
-      {.name = "tiles", .make = [&] { return HostArray::view(std::span(rows_->tiles)); }},
-      {.name = "tiled arcs", .make = [&] { return tiled().entries; }, .allows_windows = true, .is_hot = true},
-      {.name = "tiles of hubs", .make = [&] { return tiled().hub_tiles; }},
-      {.name = "pieces of hubs", .make = [&] { return tiled().hub_entries; }},
-      {.name = is_shared_out ? "rows with out-weight" : "distinct out-degrees",
+      {.name = name_of("tiles"), .make = [&] { return HostArray::view(std::span(rows_->tiles)); }},
+      {.name = name_of("tiled arcs"), .make = [&] { return tiled().entries; }, .allows_windows = true, .is_hot = true},
+      {.name = name_of("tiles of hubs"), .make = [&] { return tiled().hub_tiles; }},
+      {.name = name_of("pieces of hubs"), .make = [&] { return tiled().hub_entries; }},
+      {.name = name_of(is_shared_out ? "rows with out-weight" : "distinct out-degrees"),
        .make = [&] { return HostArray::view(std::span(*divisors_)); }}};
   if (weights != ArcWeights::none) {
-    requests.push_back({.name = is_shared_out ? "tiled shares of weight" : "tiled weights",
+    requests.push_back({.name = name_of(is_shared_out ? "tiled shares of weight" : "tiled weights"),
                         .make = [&] { return tile_weights(graph, *rows_, out_weights.get()); },
                         .allows_windows = true,
                         .is_hot = true});
@@ -123,10 +130,14 @@ IncomingSums::IncomingSums(const Run& run, ArcWeights weights) : run_(run) {
   if (weights != ArcWeights::none) weights_ = placed[5];
 }
 
+std::string IncomingSums::name_of(std::string_view what) const {
+  return std::string(what) + (orientation_ == Orientation::out ? " of the reverse graph" : "");
+}
+
 Buffer<const u32> IncomingSums::row_of_node() const {
   return run_
-      .place(
-          {{.name = "tiled row of each node", .make = [&] { return HostArray::view(std::span(rows_->row_of_node)); }}})
+      .place({{.name = name_of("tiled row of each node"),
+               .make = [&] { return HostArray::view(std::span(rows_->row_of_node)); }}})
       .front()
       .whole();
 }

@@ -18,7 +18,8 @@ enum class ArcWeights : u8 {
 /// numbered by row and not by node. The order of adding depends only on the graph, the windows and the subgroup size.
 class IncomingSums {
  public:
-  IncomingSums(const Run& run, ArcWeights weights);
+  /// With `out`, this is for the reverse graph: sums are over successors, and rows have other numbers.
+  IncomingSums(const Run& run, ArcWeights weights, Orientation orientation = Orientation::in);
 
   /// The sum of `values` over each row. The result ends with the last row that has an arc.
   [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values,
@@ -34,9 +35,12 @@ class IncomingSums {
   [[nodiscard]] const Buffer<const u32>& resident_divisors() const noexcept { return resident_divisors_; }
 
  private:
+  /// What the snapshot knows this orientation's `what` by.
+  [[nodiscard]] std::string name_of(std::string_view what) const;
   void sum_windows(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums) const;
 
   Run run_;
+  Orientation orientation_;
   std::shared_ptr<const RowLayout> rows_;
   std::shared_ptr<const std::vector<u32>> divisors_;
   Buffer<const u32> resident_divisors_;

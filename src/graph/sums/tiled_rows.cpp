@@ -38,9 +38,12 @@ Tiling tile_pieces_and_rows(const RowLayout& layout, Row row, u32 padding) {
 
 }  // namespace
 
-TiledRows tile_incoming_rows(const Graph& graph) {
-  const IncomingArcs arcs(graph);
-  RowLayout layout{.row_of_node = arcs.row_of_node(), .lengths = arcs.row_lengths(), .out_degrees = arcs.out_degrees()};
+TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation) {
+  const IncomingArcs arcs(graph, orientation);
+  RowLayout layout{.orientation = orientation,
+                   .row_of_node = arcs.row_of_node(),
+                   .lengths = arcs.row_lengths(),
+                   .out_degrees = arcs.out_degrees()};
   layout.hub_count = end_of_those_above(kPieceLength, layout.lengths);
   layout.row_count = end_of_those_above(0, layout.lengths);
   layout.linked_count = std::max(layout.row_count, end_of_those_above(0, layout.out_degrees));
@@ -65,11 +68,20 @@ TiledRows tile_incoming_rows(const Graph& graph) {
           .hub_entries = HostArray::own(std::move(hubs.entries), hubs.entry_count)};
 }
 
+bool merges_edges(const Graph& graph, const RowLayout& layout) {
+  const std::vector<Edge>& edges = edges_of(graph).edges;
+  u64 arc_count = edges.size();
+  if (!graph.is_directed())
+    arc_count += std::ranges::count_if(edges, [](Edge edge) { return edge.source != edge.target; });
+  return std::accumulate(layout.lengths.begin(), layout.lengths.end(), u64{0}) < arc_count;
+}
+
 std::vector<f64> sum_out_weights(const Graph& graph, const RowLayout& layout) {
   const EdgeSet& set = edges_of(graph);
   std::vector<f64> by_node(set.node_count);
   for (std::size_t index = 0; index < set.edges.size(); ++index) {
-    const auto [source, target] = set.edges[index];
+    auto [source, target] = set.edges[index];
+    if (layout.orientation == Orientation::out) std::swap(source, target);
     const f64 weight = set.weights.empty() ? 1 : set.weights[index];
     by_node[source] += weight;
     if (set.direction == Direction::undirected && target != source) by_node[target] += weight;
@@ -80,10 +92,10 @@ std::vector<f64> sum_out_weights(const Graph& graph, const RowLayout& layout) {
 }
 
 HostArray tile_weights(const Graph& graph, const RowLayout& layout, const std::vector<f64>* out_weights) {
-  constexpr View kIncoming{Orientation::in};
-  const std::span<const u32> offsets = graph.array(Array::offsets, kIncoming);
-  const std::span<const u32> sources = graph.array(Array::neighbours, kIncoming);
-  const std::span<const f32> weights = graph.array<f32>(Array::weights, kIncoming);
+  const View view{layout.orientation};
+  const std::span<const u32> offsets = graph.array(Array::offsets, view);
+  const std::span<const u32> sources = graph.array(Array::neighbours, view);
+  const std::span<const f32> weights = graph.array<f32>(Array::weights, view);
   std::vector<u32> starts(layout.lengths.size() + 1);
   std::inclusive_scan(layout.lengths.begin(), layout.lengths.end(), starts.begin() + 1);
 

@@ -12,6 +12,8 @@ namespace reprise::graph {
 /// Rows are numbered as in `IncomingArcs`. The first, the hubs, are too long for one group each. They are cut into
 /// pieces, which are tiled ahead of the rows, and whose sums a second pass adds.
 struct RowLayout {
+  /// `out` for the reverse graph.
+  Orientation orientation = Orientation::in;
   std::vector<u32> row_of_node;
   std::vector<u32> lengths;
   /// The number of rows that each row is in.
@@ -31,7 +33,10 @@ struct TiledRows {
   HostArray hub_entries;
 };
 
-TiledRows tile_incoming_rows(const Graph& graph);
+TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation);
+
+/// Whether some entry stands for several edges.
+bool merges_edges(const Graph& graph, const RowLayout& layout);
 
 /// For each row, the weight of all the arcs that leave it.
 std::vector<f64> sum_out_weights(const Graph& graph, const RowLayout& layout);
