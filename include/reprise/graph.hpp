@@ -9,7 +9,12 @@
 #include <reprise/graph/closeness.hpp>
 #include <reprise/graph/degree.hpp>
 #include <reprise/graph/edge_betweenness.hpp>
+#include <reprise/graph/eigenvector.hpp>
+#include <reprise/graph/hits.hpp>
+#include <reprise/graph/katz.hpp>
+#include <reprise/graph/label_propagation.hpp>
 #include <reprise/graph/layout.hpp>
+#include <reprise/graph/louvain.hpp>
 #include <reprise/graph/pagerank.hpp>
 #include <reprise/graph/read.hpp>
 #include <reprise/graph/residency.hpp>

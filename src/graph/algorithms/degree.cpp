@@ -3,6 +3,7 @@
 #include <reprise/primitives.hpp>
 
 #include "graph/kernel_for.hpp"
+#include "graph/lower_bound.hpp"
 #include "graph/run/arc_windows.hpp"
 
 namespace reprise::graph {
@@ -10,19 +11,6 @@ namespace {
 
 // A row's arcs in a window are three runs: those to lower nodes, the self-loops, and those to higher nodes.
 constexpr u32 kRuns = 3;
-
-// The first of the sorted `neighbours` from `begin` to `end` that is `node` or more.
-Val<u32> lower_bound(const Span<const u32>& neighbours, const Val<u32>& begin, const Val<u32>& end,
-                     const Val<u32>& node) {
-  Var<u32> low = begin;
-  Var<u32> high = end;
-  while_([&] { return low < high; },
-         [&] {
-           const Val<u32> middle = low + (high - low) / 2;
-           if_(neighbours[middle] < node, [&] { low = middle + 1; }, [&] { high = middle; });
-         });
-  return low.load();
-}
 
 void cut_rows(Span<const u32> offsets, Val<u32> first_row, Val<u32> first_arc, Span<const u32> neighbours,
               Span<u32> cuts) {
