@@ -30,6 +30,8 @@ Figures run_decode_1b(const Device& device);
 Figures run_saxpy(const Device& device);
 Figures run_stencil(const Device& device);
 Figures run_sum(const Device& device);
+Figures run_centralities_at(const Device& device, u32 scale);
+Figures run_communities_at(const Device& device, u32 scale);
 Figures run_histogram(const Device& device);
 Figures run_exp_tanh(const Device& device);
 Figures run_mandelbrot(const Device& device);
@@ -70,6 +72,14 @@ std::span<const Benchmark> benchmarks() {
       {"betweenness-22", "the same with 128 million arcs",
        [](const Device& device) { return run_betweenness_at(device, 22); }, false},
       {"bfs-grid", "a breadth-first search of a grid of 16,384 by 64 nodes", run_bfs_grid, false},
+      {"centralities-16", "eigenvector, Katz and HITS on a Kronecker graph of 1.8 million arcs",
+       [](const Device& device) { return run_centralities_at(device, 16); }, false},
+      {"centralities-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_centralities_at(device, 22); }, false},
+      {"communities-16", "label propagation and Louvain on a Kronecker graph of 1.8 million arcs",
+       [](const Device& device) { return run_communities_at(device, 16); }, false},
+      {"communities-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_communities_at(device, 22); }, false},
       {"tensor", "an elementwise chain, softmax, RMS norm and a sum, on tensors of 512 MiB", run_tensor},
       {"tensor-host", "the host's time for the tensor ops of one step of a language model", run_tensor_host},
       {"decode-135m", "a greedy token of the Llama example, with the shapes of SmolLM2-135M", run_decode_135m, false},

@@ -9,6 +9,7 @@ Job prepare(const Flags& flags) {
   graph::PageRankOptions given;
   given.damping = flags.number("--damping", 0, 1, "a number from 0 to 1").value_or(given.damping);
   given.tolerance = flags.positive("--tolerance").value_or(given.tolerance);
+  given.max_iterations = flags.whole("--max-iterations", 1).value_or(given.max_iterations);
   given.iterations = flags.whole("--iterations");
   return [given, favourites = flags.texts("--personalize")](const JobInput& input) {
     graph::PageRankOptions options = given;
@@ -29,6 +30,7 @@ Algorithm pagerank_row() {
           .summary = "Rank the nodes of a graph",
           .flags = {{"--damping", "X", "The chance of following an edge (default: 0.85)"},
                     {"--tolerance", "X", "Stop when all ranks together change by less (default: 1e-6)"},
+                    {"--max-iterations", "N", "Give up after N iterations (default: 1500)"},
                     {"--iterations", "N", "Run exactly N iterations, whatever the tolerance"},
                     {"--personalize", "ID", "Jump only to this node; repeat it for several", true}},
           .weights = WeightUse::on_request,

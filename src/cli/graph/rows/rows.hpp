@@ -15,5 +15,10 @@ Algorithm betweenness_row();
 Algorithm edge_betweenness_row();
 Algorithm pagerank_row();
 Algorithm layout_row();
+Algorithm hits_row();
+Algorithm eigenvector_row();
+Algorithm katz_row();
+Algorithm label_propagation_row();
+Algorithm louvain_row();
 
 }  // namespace reprise::cli
