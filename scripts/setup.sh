@@ -6,6 +6,7 @@ build_packages+=(zlib1g-dev libzstd-dev libexpat1-dev)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 test_packages+=(libopenmpi-dev openmpi-bin)
 test_packages+=(xz-utils openssl)
+test_packages+=(python3-networkx python3-scipy)
 # The cpu back end takes any of these, and each release of Debian and Ubuntu has a different few. CI tests both ends.
 any_llvm=$(printf '|libllvm%s' {22..15} | cut -c2-)
 if [[ -n ${CI:-} ]]; then test_packages+=(libllvm15 libllvm22); else test_packages+=("$any_llvm"); fi

@@ -1,0 +1,25 @@
+# The first python3 on the path may be one that does not see the distribution's packages.
+function(reprise_has_networkx result python)
+  execute_process(COMMAND ${python} -c "import networkx, scipy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(REPRISE_NETWORKX_PYTHON python3 HINTS /usr/bin VALIDATOR reprise_has_networkx)
+
+set(REPRISE_NETWORKX_DEVICES cpu CACHE STRING "The back ends on which graph algorithms are compared with NetworkX")
+file(GLOB families CONFIGURE_DEPENDS test_*.py)
+foreach(file ${families})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" family ${file})
+  foreach(device ${REPRISE_NETWORKX_DEVICES})
+    set(name networkx_${family}_${device})
+    if(REPRISE_NETWORKX_PYTHON)
+      add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/on_device.sh $<TARGET_FILE:reprise_command> ${device}
+        ${REPRISE_NETWORKX_PYTHON} -B ${file})
+    else()
+      add_test(NAME ${name} COMMAND sh -c "echo no python3 has networkx and scipy; test -n \"$CI\" || exit 77; exit 1")
+    endif()
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+      ENVIRONMENT "REPRISE_COMMAND=$<TARGET_FILE:reprise_command>;REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+  endforeach()
+endforeach()
