@@ -10,15 +10,26 @@ u32 JobInput::node(std::string_view flag, const std::string& id) const {
 }
 
 std::vector<Algorithm> algorithms() {
+  // clang-format off
   return {
-      info_row(),        degree_row(),       bfs_row(),
-      sssp_row(),        bellman_ford_row(), apsp_row(),
-      closeness_row(),   betweenness_row(),  edge_betweenness_row(),
-      pagerank_row(),    layout_row(),       info_row(),
-      degree_row(),      pagerank_row(),     hits_row(),
-      eigenvector_row(), katz_row(),         label_propagation_row(),
+      info_row(),
+      degree_row(),
+      bfs_row(),
+      sssp_row(),
+      bellman_ford_row(),
+      apsp_row(),
+      closeness_row(),
+      betweenness_row(),
+      edge_betweenness_row(),
+      pagerank_row(),
+      hits_row(),
+      eigenvector_row(),
+      katz_row(),
+      label_propagation_row(),
       louvain_row(),
+      layout_row(),
   };
+  // clang-format on
 }
 
 }  // namespace reprise::cli
