@@ -41,7 +41,9 @@ struct LayoutOptions {
   u32 exact_up_to = 2048;
   /// A cluster of nodes then pushes as one if its radius is at most this share of its distance: 0 to 0.95.
   f64 theta = 0.6;
-  /// Empty for random positions, or one for each node. Coordinates, here and in pins, are from -1e8 to 1e8.
+  /// Start from random positions, and not from those that the distances in hops suggest.
+  bool random_start = false;
+  /// If not empty, each node's first position. Coordinates, here and in pins, are from -1e8 to 1e8.
   std::vector<Point> start = {};
   /// Nodes that push and pull but never move, each named once.
   std::vector<Pin> pins = {};

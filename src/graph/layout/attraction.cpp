@@ -9,7 +9,6 @@
 namespace reprise::graph::force {
 namespace {
 
-constexpr View kView{Orientation::both};
 constexpr u32 kArcsInAStrand = 16;
 
 // A node without arcs has a strand too, so a graph of low degrees has strand i for node i. A hub has no more strands

@@ -17,18 +17,37 @@ namespace {
 // The tree's cells then have numbers of 32 bits.
 constexpr u32 kMostNodes = 1U << 30U;
 
+// Gravity holds the other components this many of the largest one's radii from the origin.
+constexpr f64 kRimOverRadius = 1.5;
+
 struct Model {
   f64 repulsion;
-  f64 gravity;
   Spring spring;
-  // Pull over push grows with this power of the distance.
-  f64 power;
+  // A push falls with this power of the distance, and a pull grows with that.
+  f64 push_power;
+  f64 pull_power;
 };
 
 // The repulsions are those of the papers.
-constexpr Model kModels[] = {{.repulsion = 2, .gravity = 0.05, .spring = Spring::linear, .power = 2},
-                             {.repulsion = 1, .gravity = 0.1, .spring = Spring::quadratic, .power = 3},
-                             {.repulsion = 0.2, .gravity = 0.003, .spring = Spring::quadratic, .power = 4}};
+constexpr Model kModels[] = {{.repulsion = 2, .spring = Spring::linear, .push_power = 1, .pull_power = 1},
+                             {.repulsion = 1, .spring = Spring::quadratic, .push_power = 1, .pull_power = 2},
+                             {.repulsion = 0.2, .spring = Spring::quadratic, .push_power = 2, .pull_power = 2}};
+
+f64 mass_of(const LayoutOptions& options, f64 nodes, f64 arcs) {
+  return std::max(nodes + (options.model == LayoutModel::force_atlas2 ? arcs : 0), 1.0);
+}
+
+// Where the largest component's push on one of its nodes equals the pull of that node's edges. Each edge is the
+// component's width over its diameter long, and all but about 3 / diameter of their pulls cancel.
+f64 resting_radius(const Survey& survey, const LayoutOptions& options, const Model& model, f64 repulsion) {
+  const f64 nodes = std::max(survey.largest_nodes, 1U);
+  const f64 arcs = std::max(static_cast<f64>(survey.largest_arcs), 1.0);
+  const f64 diameter = std::max(survey.diameter, 2U);
+  const f64 push = repulsion * std::pow(mass_of(options, nodes, arcs), 2);
+  const f64 pull = arcs * 3 / diameter;
+  if (options.lin_log) return push / pull / std::log1p(push / pull / diameter + 1);
+  return std::pow(push / pull / std::pow(2 / diameter, model.pull_power), 1 / (model.push_power + model.pull_power));
+}
 
 void check_range(std::string_view name, f64 value, f64 least, f64 most) {
   if (value >= least && value <= most) return;
@@ -85,6 +104,10 @@ void check_position(std::string_view argument, const Point& position, const Phys
   }
 }
 
+std::shared_ptr<const Survey> survey_of(const Run& run) {
+  return run.keep("survey for layouts", [&] { return Survey(run.graph()); });
+}
+
 Physics physics_for(const Run& run, const LayoutOptions& options) {
   check_numbers(options);
   const Graph& graph = run.graph();
@@ -94,10 +117,15 @@ Physics physics_for(const Run& run, const LayoutOptions& options) {
   }
   const Model& model = kModels[static_cast<std::size_t>(options.model)];
   const f64 repulsion = options.repulsion.value_or(model.repulsion);
-  const f64 edge_length = std::pow(repulsion, 1 / model.power);
-  const f64 arcs = options.model == LayoutModel::force_atlas2 ? 2 * static_cast<f64>(graph.edge_count()) : 0;
-  const f64 side = edge_length * std::sqrt(std::max(graph.node_count() + arcs, 1.0));
-  const f64 longest_move = std::max(side / 10, edge_length);
+  const f64 edge_length = std::pow(repulsion, 1 / (model.push_power + model.pull_power));
+  const std::shared_ptr<const Survey> survey = survey_of(run);
+  const f64 radius = std::min<f64>(resting_radius(*survey, options, model, repulsion), kMostCoordinate);
+  const f64 mass = mass_of(options, graph.node_count(), static_cast<f64>(graph.array(Array::neighbours, kView).size()));
+  const f64 largest_mass = mass_of(options, survey->largest_nodes, static_cast<f64>(survey->largest_arcs));
+  const f64 rim = kRimOverRadius * radius * std::sqrt(mass / largest_mass);
+  // An unfolded start needs no move longer than an edge, and those would fold it again.
+  const bool is_unfolded = options.start.empty() && !options.random_start;
+  const f64 longest_move = std::max(radius / (is_unfolded ? std::max(survey->diameter, 5U) : 5), edge_length);
   const f64 shortest_move = edge_length / 100;
   const Physics physics{
       .seed = options.seed,
@@ -105,11 +133,12 @@ Physics physics_for(const Run& run, const LayoutOptions& options) {
       .spring = options.lin_log ? Spring::logarithmic : model.spring,
       .axes = {1, 1, options.dimensions == 3 ? 1.0F : 0.0F},
       .repulsion = static_cast<f32>(repulsion),
-      .gravity = static_cast<f32>(options.gravity.value_or(options.lin_log ? model.gravity / 100 : model.gravity)),
+      .gravity = static_cast<f32>(options.gravity.value_or(repulsion * mass / std::pow(rim, model.push_power + 1))),
       .weight_scale = options.weighted ? weight_scale(run) : 1,
       .theta = static_cast<f32>(options.theta),
       .edge_length = static_cast<f32>(edge_length),
-      .start_side = static_cast<f32>(side),
+      .radius = static_cast<f32>(radius),
+      .rim = static_cast<f32>(rim),
       .longest_move = static_cast<f32>(longest_move),
       .shortest_move = static_cast<f32>(shortest_move),
       .cooling = static_cast<f32>(std::pow(shortest_move / longest_move, 1.0 / std::max(options.steps, 1U)))};

@@ -2,6 +2,7 @@
 
 #include <reprise/graph/layout.hpp>
 
+#include "graph/layout/survey.hpp"
 #include "graph/run/run.hpp"
 
 namespace reprise::graph::force {
@@ -22,14 +23,18 @@ struct Physics {
   f32 theta;
   /// About the length at which two nodes on one edge rest.
   f32 edge_length;
-  /// The side of the square or cube in which nodes start.
-  f32 start_side;
+  /// Estimates of how far from the origin the largest component will reach, and all of them.
+  f32 radius;
+  f32 rim;
   /// The two models that limit a move do so to between these lengths.
   f32 longest_move;
   f32 shortest_move;
   /// What Fruchterman-Reingold keeps of its temperature in a step.
   f32 cooling;
 };
+
+/// It is made once, and stays with the snapshot.
+std::shared_ptr<const Survey> survey_of(const Run& run);
 
 /// Throws `invalid_argument` for a bad option or weight, and `too_large` for too many nodes.
 Physics physics_for(const Run& run, const LayoutOptions& options);

@@ -9,6 +9,8 @@ namespace {
 // Of an edge's length. Within it the push falls to nothing instead of growing without limit.
 constexpr f32 kNearest = 1e-3F;
 
+Val<f32> cubed(const Val<f32>& x) { return x * x * x; }
+
 // A push falls with the distance to this power.
 template <u32 Power>
 class FieldSum {
@@ -23,9 +25,9 @@ class FieldSum {
 
   void add(const Val<Body>& other) {
     const Val<f32> squared = squared_distance(other);
-    const Val<f32> inverse = rsqrt(select(squared > nearest_ * nearest_, squared, nearest_ * nearest_));
-    const Val<f32> falling = Power == 1 ? inverse * inverse : inverse * inverse * inverse;
-    push_ += (at_ - position_of(other)) * (mass_of(other) * falling);
+    const Val<f32> bounded = select(squared > nearest_ * nearest_, squared, nearest_ * nearest_);
+    const Val<f32> strength = Power == 1 ? mass_of(other) / bounded : mass_of(other) * cubed(rsqrt(bounded));
+    push_ += (at_ - position_of(other)) * strength;
     mass_here_ += select(squared == 0, mass_of(other), 0.0F);
   }
 

@@ -4,6 +4,7 @@
 
 #include "graph/kernel_for.hpp"
 #include "graph/layout/repulsion.hpp"
+#include "graph/layout/start.hpp"
 #include "primitives/group_reduce.hpp"
 
 namespace reprise::graph::force {
@@ -12,7 +13,7 @@ namespace {
 // The square of a force this large still fits.
 constexpr f32 kMostForce = 1e14F;
 
-// In the square or cube of side 1 around the origin, and the same on every device. Draw 0 is the start.
+// In the square or cube of side 1 around the origin.
 Val<Point> random_point(const Val<Physics>& physics, const Val<u32>& node, const Val<u64>& draw) {
   const Val<Vec<u32, 4>> bits = philox(vec(node, wrapping_cast<u32>(draw), wrapping_cast<u32>(draw >> 32), 0U),
                                        bit_cast<Vec<u32, 2>>(physics.get(&Physics::seed)));
@@ -25,13 +26,11 @@ void add_over_group(const Val<Unrest>& unrest, Use use) {
   primitives::group_reduce(unrest, [](const Val<Unrest>& a, const Val<Unrest>& b) { return a + b; }, use);
 }
 
-// Without given positions, `start` is empty.
 void place(Val<Physics> physics, Span<const u32> offsets, Span<const Point> start, Span<Body> bodies) {
   const Val<u32> node = global_id();
-  const Val<Point> random = random_point(physics, node, 0) * physics.get(&Physics::start_side);
   const Val<bool> counts_arcs = physics.get(&Physics::model) == LayoutModel::force_atlas2;
   const Val<f32> mass = 1 + cast<f32>(select(counts_arcs, offsets[node + 1] - offsets[node], 0U));
-  bodies.store_wide(node, body_at(start.load_or(node, random), mass));
+  bodies.store_wide(node, body_at(start[node], mass));
 }
 
 void place_pins(Span<const Pin> pins, Span<Body> bodies, Span<u32> is_pinned) {
@@ -53,7 +52,7 @@ void add_forces(Val<Physics> physics, Span<const u64> steps_taken, Span<const Bo
     // Nodes in one place with the same neighbours would never part, so they push each other some random way.
     const Val<f32> others_here = mass_of(field) - mass_of(body);
     if_(others_here > 0, [&] {
-      push += random_point(physics, node, steps_taken[0] + 1) * (others_here / physics.get(&Physics::edge_length));
+      push += random_point(physics, node, steps_taken[0]) * (others_here / physics.get(&Physics::edge_length));
     });
     Var<Point> sum =
         (push * physics.get(&Physics::repulsion) - position_of(body) * physics.get(&Physics::gravity)) * mass_of(body);
@@ -90,6 +89,12 @@ void copy_positions(Span<const Body> bodies, Span<Point> positions) {
   positions[global_id()] = position_of(bodies.load_wide(global_id()));
 }
 
+std::vector<Point> first_positions(const Run& run, const LayoutOptions& options, const Physics& physics) {
+  if (!options.start.empty()) return options.start;
+  if (options.random_start) return random_start(run.graph().node_count(), physics);
+  return unfolded_start(run.graph(), *survey_of(run), physics);
+}
+
 }  // namespace
 
 Simulation::Simulation(const Run& run, const LayoutOptions& options, const Physics& physics)
@@ -107,7 +112,7 @@ Simulation::Simulation(const Run& run, const LayoutOptions& options, const Physi
   stream.fill(is_pinned_, 0U);
   stream.fill(steps_taken_, u64{0});
   stream.launch(kernel_for<place>("layout_place"), threads(node_count), physics, attraction_.offsets(),
-                stream.upload(options.start), bodies_);
+                stream.upload(first_positions(run, options, physics)), bodies_);
   if (!options.pins.empty()) pin(stream, options.pins);
   reheat(stream);
 }

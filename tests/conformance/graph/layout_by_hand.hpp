@@ -16,9 +16,15 @@ class LayoutByHand {
  public:
   using Vector = Vec<f64, 3>;
 
-  /// `options` has `start`, `repulsion` and `gravity`.
-  LayoutByHand(const Graph& graph, const LayoutOptions& options)
-      : graph_(graph), options_(options), masses_(graph.node_count(), 1), last_forces_(graph.node_count()) {
+  /// `options` has `start`, `repulsion` and `gravity`. The papers leave the longest and the shortest move open.
+  LayoutByHand(const Graph& graph, const LayoutOptions& options, f64 longest_move, f64 shortest_move)
+      : graph_(graph),
+        options_(options),
+        masses_(graph.node_count(), 1),
+        last_forces_(graph.node_count()),
+        longest_move_(longest_move),
+        shortest_move_(shortest_move),
+        pace_(is(LayoutModel::force_atlas2) ? 1 : longest_move) {
     for (const Point& at : options.start) positions.push_back({at[0], at[1], at[2]});
     for (u64 index = 0; index < graph.edge_count(); ++index) {
       const auto [source, target] = graph.edge(index);
@@ -27,9 +33,6 @@ class LayoutByHand {
       masses_[source] += 1;
       if (target != source) masses_[target] += 1;
     }
-    edge_length_ = std::pow(options.repulsion.value(), is(LayoutModel::spring_electrical) ? 1.0 / 4 : 1.0 / 3);
-    longest_move_ = edge_length_ * std::max(std::sqrt(graph.node_count()) / 10, 1.0);
-    pace_ = is(LayoutModel::force_atlas2) ? 1 : longest_move_;
   }
 
   [[nodiscard]] std::vector<Vector> forces() const {
@@ -63,8 +66,7 @@ class LayoutByHand {
     const std::vector<Vector> now = forces();
     if (is(LayoutModel::force_atlas2)) adapt_speed(now);
     if (is(LayoutModel::spring_electrical)) adapt_step(now);
-    if (is(LayoutModel::fruchterman_reingold))
-      pace_ *= std::pow(edge_length_ / 100 / longest_move_, 1.0 / options_.steps);
+    if (is(LayoutModel::fruchterman_reingold)) pace_ *= std::pow(shortest_move_ / longest_move_, 1.0 / options_.steps);
     for (u32 node = 0; node < positions.size(); ++node) {
       const f64 force = norm(now[node]);
       const f64 distance = is(LayoutModel::spring_electrical) ? pace_
@@ -133,8 +135,8 @@ class LayoutByHand {
   std::vector<f64> masses_;
   std::vector<Vector> last_forces_;
   f64 mean_weight_ = 0;
-  f64 edge_length_;
   f64 longest_move_;
+  f64 shortest_move_;
   f64 pace_;
   f64 efficiency_ = 1;
   f64 energy_ = std::numeric_limits<f64>::max();

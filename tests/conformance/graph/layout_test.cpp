@@ -4,6 +4,7 @@
 
 #include "conformance/graph/layout_by_hand.hpp"
 #include "conformance/graph/sample_graphs.hpp"
+#include "graph/layout/physics.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -57,7 +58,8 @@ TEST_P(Layouts, ForcesAndStepsAreThoseOfThePapers) {
     options.gravity = 0.25;
     options.start = scattered(graph.node_count(), options.dimensions);
     const Layout found(stream(), graph, options);
-    LayoutByHand expected(graph, options);
+    const force::Physics physics = force::physics_for(graph::Run("layout", stream(), graph, {}), options);
+    LayoutByHand expected(graph, options, physics.longest_move, physics.shortest_move);
     EXPECT_LT(relative_error(found.forces().vector(), expected.forces()), 1e-5);
     found.step(6);
     for (int step = 0; step < 6; ++step) expected.step();
@@ -110,6 +112,27 @@ TEST_P(Layouts, TwoNodesOnAnEdgeRestWhereTheirForcesBalance) {
   }
 }
 
+TEST_P(Layouts, AMeshHasNoFoldAndOtherComponentsRestNearIt) {
+  constexpr u32 kSide = 10;
+  std::vector<Edge> edges{{kSide * kSide, kSide * kSide + 1}};
+  for (u32 node = 0; node < kSide * kSide; ++node) {
+    if (node % kSide > 0) edges.push_back({node, node - 1});
+    if (node >= kSide) edges.push_back({node, node - kSide});
+  }
+  const Graph mesh = Graph::from_edges(kSide * kSide + 3, std::move(edges));
+  for (const LayoutModel model : kModels) {
+    const Values<Point> at = layout(stream(), mesh, {.model = model, .steps = 40});
+    int turning = 0;
+    for (u32 node = kSide; node < kSide * kSide; ++node) {
+      if (node % kSide == 0) continue;
+      const auto along = [&](u32 back, u32 axis) { return at[node - back][axis] - at[node][axis]; };
+      turning += along(1, 0) * along(kSide, 1) > along(1, 1) * along(kSide, 0) ? 1 : -1;
+    }
+    EXPECT_EQ(std::abs(turning), 81) << static_cast<int>(model);
+    for (const Point& each : at) EXPECT_LT(distance(each, {}), 2 * distance(at[0], at[kSide * kSide - 1]));
+  }
+}
+
 TEST_P(Layouts, ASeedGivesTheSameBitsHoweverTheStepsAreDivided) {
   const Graph graph = skewed_graph(40, 200, Direction::directed);
   LayoutOptions options{.steps = 5, .seed = 7, .exact_up_to = 0};
@@ -127,6 +150,7 @@ TEST_P(Layouts, ASeedGivesTheSameBitsHoweverTheStepsAreDivided) {
   for (const Point& at : whole) EXPECT_EQ(at[2], 0);
   options.seed = u64{7} << 32U;
   EXPECT_NE(layout(stream(), graph, options), whole);
+  EXPECT_NE(layout(stream(), graph, {.steps = 0, .random_start = true}), layout(stream(), graph, {.steps = 0}));
 }
 
 TEST_P(Layouts, APinnedNodeStaysAndDrawsItsNeighboursUntilItIsFreed) {

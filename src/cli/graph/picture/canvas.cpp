@@ -35,13 +35,19 @@ Extent extent_of(const std::vector<graph::Point>& points, u32 axis) {
   return {(low[axis] + high[axis]) / 2, high[axis] - low[axis]};
 }
 
-// A node's area grows with its share.
-f32 radius_of(std::size_t node, std::size_t node_count, std::span<const f32> shares) {
-  const f32 plain = std::clamp(140 / std::sqrt(static_cast<f32>(node_count)), 0.4F, 9.0F);
-  if (shares.empty()) return plain;
-  const f32 least = 0.7F * plain;
-  const f32 most = std::clamp(4.5F * plain, 8.0F, 24.0F);
-  return std::sqrt(std::lerp(least * least, most * most, shares[node]));
+// A node's area grows with its share, but less where many shares are high and their discs would crowd the page.
+std::vector<f32> radii_for(std::size_t node_count, std::span<const f32> shares) {
+  constexpr f64 kMostAddedSquares = 14'000;
+  const f32 plain = std::clamp(140 / std::sqrt(static_cast<f32>(std::max<std::size_t>(node_count, 1))), 0.4F, 9.0F);
+  std::vector<f32> radii(node_count, plain);
+  const f64 least_square = 0.5 * plain * plain;
+  const f64 most = std::clamp(4.5 * plain, 8.0, 24.0);
+  const f64 added =
+      std::min(most * most - least_square, kMostAddedSquares / std::reduce(shares.begin(), shares.end(), 1.0));
+  for (std::size_t node = 0; node < shares.size(); ++node) {
+    radii[node] = static_cast<f32>(std::sqrt(least_square + added * shares[node]));
+  }
+  return radii;
 }
 
 f32 width_on_page(const std::string& text) {
@@ -59,11 +65,11 @@ Canvas fit_to_page(std::span<const graph::Point> positions, std::span<const f32>
   const auto side_for = [&](const Extent& extent) {
     return std::max(std::round(extent.length * scale + 2 * kMargin), kLeastSide);
   };
+  const std::vector<f32> radii = radii_for(seen.size(), shares);
   Canvas canvas{.width = side_for(across), .height = side_for(up), .drawing_order = std::vector<u32>(seen.size())};
   for (std::size_t node = 0; node < seen.size(); ++node) {
     canvas.discs.push_back({canvas.width / 2 + (seen[node][0] - across.middle) * scale,
-                            canvas.height / 2 - (seen[node][1] - up.middle) * scale,
-                            radius_of(node, seen.size(), shares)});
+                            canvas.height / 2 - (seen[node][1] - up.middle) * scale, radii[node]});
   }
   std::iota(canvas.drawing_order.begin(), canvas.drawing_order.end(), 0U);
   std::ranges::stable_sort(canvas.drawing_order, {},

@@ -73,9 +73,9 @@ class Drawing {
       for (const auto [from, to] : alike)
         length += std::hypot(discs[to].x - discs[from].x, discs[to].y - discs[from].y);
     }
-    const f64 ink = std::sqrt(25'000 / length);
+    const f64 ink = std::sqrt(40'000 / length);
     write("<g fill=\"none\" stroke-width=\"{:.2f}\" stroke-opacity=\"{:.2f}\">\n", std::clamp(1.5 * ink, 0.4, 1.5),
-          std::clamp(ink, 0.03, 0.6));
+          std::clamp(ink, 0.03, 0.7));
     for (const auto& [colour, alike] : edges) {
       write("<g stroke=\"#{:06x}\">\n<path d=\"", colour);
       for (std::size_t index = 0; index < alike.size(); ++index) {

@@ -55,6 +55,7 @@ graph::LayoutOptions options_from(const Flags& flags) {
   options.seed = flags.whole("--seed").value_or(options.seed);
   options.repulsion = flags.number("--repulsion", 1e-6, 1e6, "a number from 1e-6 to 1e6");
   options.gravity = flags.number("--gravity", 0, 1e6, "a number from 0 to 1e6");
+  options.random_start = flags.has("--random-start");
   options.lin_log = flags.has("--lin-log");
   if (options.lin_log && options.model != graph::LayoutModel::force_atlas2) {
     refuse_flag("--model", "forceatlas2, to go with --lin-log", flags.required_text("--model"));
@@ -149,6 +150,7 @@ Algorithm layout_row() {
                     {"--dimensions", "N", "2 (the default) or 3"},
                     {"--steps", "N", "How many steps to take (default: 500)"},
                     {"--seed", "N", "Chooses the random numbers (default: 0)"},
+                    {"--random-start", "", "Start from random positions, not from the distances in hops"},
                     {"--repulsion", "X", "How hard nodes push each other apart"},
                     {"--gravity", "X", "How hard they are drawn to the middle"},
                     {"--lin-log", "", "ForceAtlas2's mode for tighter clusters"},
