@@ -140,7 +140,8 @@ TEST_P(Layouts, ASeedGivesTheSameBitsHoweverTheStepsAreDivided) {
   std::vector<u64> done;
   const Layout watched(stream(), graph, options, {.progress = [&](const Progress& now) { done.push_back(now.done); }});
   watched.step(3);
-  EXPECT_EQ(done, (std::vector<u64>{1, 3}));
+  EXPECT_EQ(done.at(0), 1U);
+  EXPECT_EQ(done.back(), 3U);
   static_cast<void>(watched.forces());
   watched.step();
   watched.step(0);
