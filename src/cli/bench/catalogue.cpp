@@ -18,6 +18,12 @@ Figures run_transfer(const Device& device);
 Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
 Figures run_layout(const Device& device, u32 node_count);
+Figures run_converged_pagerank_at(const Device& device, u32 scale);
+Figures run_components_at(const Device& device, u32 scale);
+Figures run_triangles_at(const Device& device, u32 scale);
+Figures run_kcore_at(const Device& device, u32 scale);
+Figures run_mst_at(const Device& device, u32 scale);
+Figures write_gap_files_at(u32 scale);
 Figures run_bounds(const Device& device);
 Figures run_bfs_at(const Device& device, u32 scale);
 Figures run_bfs_grid(const Device& device);
@@ -59,6 +65,29 @@ std::span<const Benchmark> benchmarks() {
        [](const Device& device) { return run_layout(device, 1'000'000); }, false},
       {"layout-small", "the same on a hundredth of that",
        [](const Device& device) { return run_layout(device, 10'000); }, false},
+      {"pagerank-converged-18", "PageRank to a change of 1e-4, on a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_converged_pagerank_at(device, 18); }, false},
+      {"pagerank-converged-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_converged_pagerank_at(device, 22); }, false},
+      {"components-18", "weak components, on a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_components_at(device, 18); }, false},
+      {"components-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_components_at(device, 22); }, false},
+      {"triangles-18", "the triangles, in all and at each node, on a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_triangles_at(device, 18); }, false},
+      {"triangles-22", "the same with 128 million arcs",
+       [](const Device& device) { return run_triangles_at(device, 22); }, false},
+      {"kcore-18", "core numbers, on a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_kcore_at(device, 18); }, false},
+      {"kcore-22", "the same with 128 million arcs", [](const Device& device) { return run_kcore_at(device, 22); },
+       false},
+      {"mst-18", "the minimum spanning forest, on a Kronecker graph of 7.6 million arcs",
+       [](const Device& device) { return run_mst_at(device, 18); }, false},
+      {"mst-22", "the same with 128 million arcs", [](const Device& device) { return run_mst_at(device, 22); }, false},
+      {"gap-files-18", "writes that graph and the grid for GAP, into REPRISE_BENCH_FOLDER",
+       [](const Device&) { return write_gap_files_at(18); }, false},
+      {"gap-files-22", "the same with 128 million arcs, in 1.7 GB",
+       [](const Device&) { return write_gap_files_at(22); }, false},
       {"bounds", "a streaming kernel and pagerank-22: without bounds, by default and checked", run_bounds, false},
       {"bfs-18", "a breadth-first search of a Kronecker graph of 7.6 million arcs",
        [](const Device& device) { return run_bfs_at(device, 18); }, false},

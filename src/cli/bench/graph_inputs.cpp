@@ -80,4 +80,11 @@ double elapsed_us(detail::FunctionRef<void()> body) {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
+Figures time_calls(u32 trials, detail::FunctionRef<void()> body) {
+  const double first_us = elapsed_us(body);
+  double mean_us = 0;
+  for (u32 trial = 0; trial < trials; ++trial) mean_us += elapsed_us(body) / trials;
+  return {{"time", mean_us, "us"}, {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
+}
+
 }  // namespace reprise::cli

@@ -8,6 +8,8 @@
 
 #include <vector>
 
+#include "cli/bench/benchmark.hpp"
+
 namespace reprise::cli {
 
 /// `kronecker(scale)` as GAP takes its graphs: no self-loops or parallel edges, and whole weights from 1 to 255.
@@ -21,5 +23,9 @@ std::vector<u32> gap_sources(const graph::Graph& graph, u32 count);
 
 /// The wall time of one call of `body`, which must wait for the device.
 double elapsed_us(detail::FunctionRef<void()> body);
+
+/// The mean `time` of `trials` calls of `body`, as GAP reports it, and as `preparation` how much longer one before them
+/// took.
+Figures time_calls(u32 trials, detail::FunctionRef<void()> body);
 
 }  // namespace reprise::cli

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "cli/bench/benchmark.hpp"
+#include "cli/bench/graph_inputs.hpp"
 #include "cli/bench/kronecker.hpp"
 #include "graph/algorithms/pagerank.hpp"
 #include "graph/parallel.hpp"
@@ -67,6 +68,21 @@ PageRankTimes time_pagerank(const Device& device, const graph::Graph& graph, Bou
 Figures run_pagerank_at(const Device& device, u32 scale) {
   const PageRankTimes times = time_pagerank(device, kronecker(scale), Bounds::on);
   return {{"iteration", times.iteration_us, "us"}, {"preparation", times.preparation_ms, "ms"}};
+}
+
+Figures run_converged_pagerank_at(const Device& device, u32 scale) {
+  const graph::PageRankOptions options{.tolerance = 1e-4};
+  const Stream stream = device.stream();
+  const graph::Graph& graph = kronecker_input(scale);
+  graph::PageRank result;
+  Figures figures = time_calls(16, [&] {
+    result = pagerank(stream, graph, options, {.leave_on_device = true});
+    stream.sync();
+  });
+  const f64 change = next_change(graph, stream.read(result.ranks.buffer()), options.damping);
+  require_result(change < options.tolerance, "PageRank");
+  figures.push_back({"iterations", static_cast<double>(result.iterations), ""});
+  return figures;
 }
 
 }  // namespace reprise::cli

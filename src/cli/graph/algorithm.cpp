@@ -14,6 +14,11 @@ std::vector<Algorithm> algorithms() {
   return {
       info_row(),
       degree_row(),
+      components_row(),
+      triangles_row(),
+      clustering_row(),
+      kcore_row(),
+      mst_row(),
       bfs_row(),
       sssp_row(),
       bellman_ford_row(),

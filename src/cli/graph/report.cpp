@@ -143,7 +143,7 @@ class Writer {
       for (const Fact& fact : result.facts) {
         std::string name = fact.name;
         std::ranges::replace(name, '_', ' ');
-        const u64* count = std::get_if<u64>(&fact.value);
+        const u64* count = name.ends_with('s') ? std::get_if<u64>(&fact.value) : nullptr;
         phrases.push_back(count != nullptr ? counted(*count, name) : name + " " + cell_of(form_, fact));
       }
       if (phrases.empty()) continue;

@@ -1,0 +1,229 @@
+// Each pair is kept only at its node of lesser degree, which leaves no row longer than the root of the arcs' number. A
+// group puts one such row into a hash table, and looks up in it the rows of that row's nodes. So it finds each triangle
+// once. All sums are of integers, so the order of the atomics changes nothing.
+
+#include "graph/structure/triangle_sums.hpp"
+
+#include <reprise/kernel.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "graph/kernel_for.hpp"
+#include "graph/structure/balanced_rows.hpp"
+
+namespace reprise::graph {
+namespace {
+
+struct Shape {
+  u32 lanes;
+  u32 slots;
+};
+constexpr Shape kGpuShape{256, 4096};
+// One vector of the widest kind, whose tables fit the first two caches.
+constexpr Shape kCpuShape{16, 8192};
+constexpr Shape kSmallShape{64, 1024};
+
+bool is_gpu(const DeviceInfo& device) {
+  return device.kind == DeviceKind::discrete_gpu || device.kind == DeviceKind::integrated_gpu;
+}
+
+// A row's kept arcs lie at its start, in any order.
+void keep_rising(Span<const u32> offsets, Span<const u32> neighbours, Span<const u8> directions, Span<u32> lengths,
+                 Span<u32> kept, Span<u8> kept_directions) {
+  visit_rows(
+      lengths.size(), [&](const Val<u32>& node) { return arcs_of_row(offsets, node); },
+      [&](const Val<u32>& node, const Val<u32>& arc) {
+        const RowArcs own = arcs_of_row(offsets, node);
+        const RowArcs other = arcs_of_row(offsets, neighbours[arc].load());
+        if_((own.length < other.length) | ((own.length == other.length) & (node < other.node)), [&] {
+          const Val<u32> place = own.first_arc + atomic_add(lengths[node], 1);
+          kept[place] = other.node;
+          if_(directions.size() > 0, [&] { kept_directions[place] = directions[arc]; });
+        });
+      });
+}
+
+// In two halves, since not every device has atomics of 64 bits.
+using Halves = Vec<u32, 2>;
+
+void add_to(const Span<Halves>& sums, const Val<u32>& node, const Val<u64>& value) {
+  if_(value != 0, [&] {
+    const Val<u32> low = wrapping_cast<u32>(value);
+    const Val<u32> carry = cast<u32>(wrapping_add(atomic_add(sums[node][0], low), low) < low);
+    const Val<u32> high = cast<u32>(value >> 32) + carry;
+    if_(high != 0, [&] { atomic_add(sums[node][1], high); });
+  });
+}
+
+void join_halves(Span<const Halves> halves, Span<u64> sums) {
+  const Val<Halves> both = halves[global_id()];
+  sums[global_id()] = cast<u64>(both[1]) << 32 | cast<u64>(both[0]);
+}
+
+// Open addressing in shared memory, at most half full and where there is room an eighth.
+template <u32 Slots>
+class NodeTable {
+ public:
+  explicit NodeTable(const Val<u32>& entry_count)
+      : keys_(Slots),
+        shift_(max(count_leading_zeros(entry_count * 8 - 1), constant<u32>(std::countl_zero(Slots - 1)))),
+        mask_(constant(kNone) >> shift_) {}
+
+  [[nodiscard]] Val<u32> size() const { return mask_ + 1; }
+  // The constant mask proves the index to be in range.
+  [[nodiscard]] Ref<u32> key(const Val<u32>& slot) const { return keys_[slot & (Slots - 1)]; }
+
+  [[nodiscard]] Val<u32> insert(const Val<u32>& node) const {
+    Var<u32> slot = home_of(node);
+    while_([&] { return atomic_compare_exchange(key(slot), kNone, node) != kNone; },
+           [&] { slot = (slot + 1) & mask_; });
+    return slot.load();
+  }
+
+  template <class Use>
+  void if_found(const Val<u32>& node, Use use) const {
+    Var<u32> slot = home_of(node);
+    Var<u32> seen = key(slot).load();
+    while_([&] { return (seen != node) & (seen != kNone); },
+           [&] {
+             slot = (slot + 1) & mask_;
+             seen = key(slot);
+           });
+    if_(seen == node, [&] { use(slot & (Slots - 1)); });
+  }
+
+ private:
+  [[nodiscard]] Val<u32> home_of(const Val<u32>& node) const { return wrapping_multiply(node, 0x9E3779B1U) >> shift_; }
+
+  Shared<u32> keys_;
+  Val<u32> shift_;
+  Val<u32> mask_;
+};
+
+// A triangle's corners are the group's node, a `second` from its row, and a third from both their rows. A slot's tally
+// has its third's sum, above one bit for whether that pair has two directions.
+template <TriangleTerm Term, u32 Slots>
+void intersect(Val<u32> first_node, Val<u32> most_in_table, Span<const u32> offsets, Span<const u32> lengths,
+               Span<const u32> kept, Span<const u8> directions, Span<Halves> sums) {
+  constexpr bool kIsForEach = Term != TriangleTerm::once;
+  constexpr bool kIsDirected = Term == TriangleTerm::product || Term == TriangleTerm::opposite;
+  const auto directions_of = [&](const Val<u32>& arc) {
+    return kIsDirected ? cast<u32>(directions[arc]) : constant(1U);
+  };
+  const Val<u32> node = first_node + group_id();
+  const Val<u32> begin = offsets[node];
+  const Val<u32> length = lengths[node];
+  const Val<u32> piece = min(min(most_in_table, Slots / 2), length);
+  if_(length < 2, [&] { return_(); });
+  const NodeTable<Slots> table(piece);
+  const Shared<u32> tallies(kIsForEach ? Slots : 1);
+  Var<u64> own_sum(0);
+
+  const auto close_triangles = [&](const Val<u32>& arc) {
+    const Val<u32> second = kept[arc];
+    const Val<u32> first_side = directions_of(arc);
+    const Val<u32> first_arc = offsets[second];
+    Var<u32> for_node(0);
+    Var<u32> for_second(0);
+    for_(subgroup_lane(), lengths[second], subgroup_size(), [&](Val<u32> at) {
+      table.if_found(kept[first_arc + at].load(), [&](const Val<u32>& slot) {
+        const Val<u32> far_side = directions_of(first_arc + at);
+        const Val<u32> last_side = kIsDirected ? (atomic_load(tallies[slot]) & 1) + 1 : constant(1U);
+        const auto term = [&](const Val<u32>& opposite) {
+          return Term == TriangleTerm::product ? first_side * far_side * last_side : opposite;
+        };
+        for_node += term(far_side);
+        for_second += term(last_side);
+        if (kIsForEach) atomic_add(tallies[slot], term(first_side) * 2);
+      });
+    });
+    own_sum += cast<u64>(for_node);
+    if constexpr (kIsForEach) {
+      const Val<u32> total = subgroup_reduce(for_second);
+      if_(subgroup_lane() == 0, [&] { add_to(sums, second, cast<u64>(total)); });
+    }
+  };
+
+  for_(0, length, piece, [&](Val<u32> first) {
+    for_(local_id(), table.size(), group_size(), [&](Val<u32> slot) { table.key(slot) = kNone; });
+    barrier();
+    for_(first + local_id(), min(first + piece, length), group_size(), [&](Val<u32> at) {
+      const Val<u32> slot = table.insert(kept[begin + at].load());
+      if (kIsForEach) tallies[slot] = directions_of(begin + at) - 1;
+    });
+    barrier();
+    for_(subgroup_id(), length, group_size() / subgroup_size(), [&](Val<u32> at) { close_triangles(begin + at); });
+    barrier();
+    // Each invocation reads the slots that it clears next.
+    if constexpr (kIsForEach) {
+      for_(local_id(), table.size(), group_size(), [&](Val<u32> slot) {
+        const Val<u32> third = table.key(slot);
+        if_(third != kNone, [&] { add_to(sums, third, cast<u64>(tallies[slot] / 2)); });
+      });
+    }
+  });
+  const Val<u64> total = subgroup_reduce(own_sum);
+  if_(subgroup_lane() == 0, [&] { add_to(sums, node, total); });
+}
+
+template <TriangleTerm Term, Shape Chosen>
+const auto& shaped_kernel() {
+  static const Kernel kKernel{"triangles_intersect", intersect<Term, Chosen.slots>, {.group_size = {Chosen.lanes}}};
+  return kKernel;
+}
+
+template <TriangleTerm Term>
+const auto& kernel_on(const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cpu && device.subgroup_size <= kCpuShape.lanes)
+    return shaped_kernel<Term, kCpuShape>();
+  const bool has_room = device.max_shared_bytes >= 2 * sizeof(u32) * kGpuShape.slots;
+  return is_gpu(device) && has_room ? shaped_kernel<Term, kGpuShape>() : shaped_kernel<Term, kSmallShape>();
+}
+
+const auto& kernel_on(const DeviceInfo& device, TriangleTerm term) {
+  switch (term) {
+    case TriangleTerm::once: return kernel_on<TriangleTerm::once>(device);
+    case TriangleTerm::each: return kernel_on<TriangleTerm::each>(device);
+    case TriangleTerm::product: return kernel_on<TriangleTerm::product>(device);
+    default: return kernel_on<TriangleTerm::opposite>(device);
+  }
+}
+
+}  // namespace
+
+void for_each_slice(const Run& run, u64 count, u64 arc_count, detail::FunctionRef<void(u32, u32)> launch) {
+  // Some tens of milliseconds each. Every launch ends with a few long rows on an idle device.
+  const u64 arcs_per_slice = u64{1} << (is_gpu(run.stream().device().info()) ? 25U : 20U);
+  const u64 length = count / (arc_count / arcs_per_slice + 1) + 1;
+  for (u64 first = 0; first < count; first += length) {
+    const u64 end = std::min(first + length, count);
+    launch(static_cast<u32>(first), static_cast<u32>(end - first));
+    if (run.is_watched()) run.stream().sync();
+    run.report(end, count);
+  }
+}
+
+Buffer<u64> sum_triangles(const Run& run, const NeighbourPairs& pairs, TriangleTerm term, u32 most_in_table) {
+  const Stream& stream = run.stream();
+  const Device device = stream.device();
+  const u32 node_count = run.graph().node_count();
+  const Buffer<u32> lengths = stream.alloc<u32>(node_count);
+  const Buffer<u32> kept = stream.alloc<u32>(pairs.neighbours.size());
+  const Buffer<u8> directions = stream.alloc<u8>(pairs.directions.size());
+  stream.fill(lengths, 0U);
+  stream.launch(kernel_for<keep_rising>("triangles_keep_rising"), groups(groups_for_rows(device.info(), node_count)),
+                pairs.offsets, pairs.neighbours, pairs.directions, lengths, kept, directions);
+
+  const Buffer<Halves> halves = stream.alloc<Halves>(node_count);
+  stream.fill(halves, Halves{});
+  for_each_slice(run, node_count, kept.size(), [&](u32 first, u32 length) {
+    stream.launch(kernel_on(device.info(), term), groups(length), first, most_in_table, pairs.offsets, lengths, kept,
+                  directions, halves);
+  });
+  const Buffer<u64> sums = stream.alloc<u64>(node_count);
+  stream.launch(kernel_for<join_halves>("triangles_join_halves"), threads(node_count), halves, sums);
+  return sums;
+}
+
+}  // namespace reprise::graph
