@@ -12,6 +12,8 @@
 
 namespace reprise::detail {
 
+class Recorder;
+
 class PendingWork {
  public:
   virtual ~PendingWork() = default;
@@ -32,6 +34,15 @@ std::optional<Stream> stream_recorded_by_this_thread();
 
 /// Calls `body` as if this thread were in no such body.
 void outside_recording(FunctionRef<void()> body);
+
+/// What takes the commands of that body, if it is one of `stream`. Otherwise null.
+const std::shared_ptr<Recorder>& recorder_of_this_thread(const Stream& stream);
+
+/// Calls `body` as if this thread were the one for which `recorder_of_this_thread(stream)` gave `recorder`.
+void as_recorded_by(const Stream& stream, const std::shared_ptr<Recorder>& recorder, FunctionRef<void()> body);
+
+/// Calls `body`, which may hold a lock that a message sink would take. What it would have delivered follows it.
+void without_deliveries(FunctionRef<void()> body);
 
 /// For a command that could not be issued: marks `outputs`, and dooms a recording that is being made. Otherwise `sync`
 /// throws `cause` unless a read has. On a stream that takes no commands any more, it does nothing.

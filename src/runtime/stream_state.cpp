@@ -47,6 +47,18 @@ void outside_recording(FunctionRef<void()> body) {
   innermost_recording = innermost;
 }
 
+const std::shared_ptr<Recorder>& recorder_of_this_thread(const Stream& stream) {
+  static const std::shared_ptr<Recorder> kNone;
+  const RecordingOnThisThread* const innermost = innermost_recording;
+  return innermost != nullptr && &innermost->stream() == Handles::state(stream).get() ? innermost->recorder() : kNone;
+}
+
+void as_recorded_by(const Stream& stream, const std::shared_ptr<Recorder>& recorder, FunctionRef<void()> body) {
+  if (!recorder) return outside_recording(body);
+  const RecordingOnThisThread guard(*Handles::state(stream), recorder);
+  body();
+}
+
 StreamState::StreamState(std::shared_ptr<DeviceState> owner, std::shared_ptr<Recorder> recorder)
     : device(std::move(owner)), queue(device->next_queue()), recorder_(std::move(recorder)) {}
 

@@ -96,6 +96,7 @@ class RecordingOnThisThread {
   ~RecordingOnThisThread();
 
   [[nodiscard]] const StreamState& stream() const { return *stream_; }
+  [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
 
  private:
   friend StreamState;

@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "ir/fault_text.hpp"
+#include "runtime/pending_work.hpp"
 
 namespace reprise::detail {
 namespace {
 
 thread_local bool is_in_sink = false;
+// Within `without_deliveries`, which is for work on one device: where to note that it has put some off.
+thread_local Deliveries** owed_deliveries = nullptr;
 
 u64 size_bytes(const Parcel& parcel) {
   u64 bytes = sizeof parcel + parcel.records.size() * sizeof(u64);
@@ -42,6 +45,19 @@ void send(const Parcel& parcel) {
 
 }  // namespace
 
+void without_deliveries(FunctionRef<void()> body) {
+  Deliveries* owed = nullptr;
+  Deliveries** const outer = std::exchange(owed_deliveries, &owed);
+  try {
+    body();
+  } catch (...) {
+    owed_deliveries = outer;
+    throw;
+  }
+  owed_deliveries = outer;
+  if (owed != nullptr) owed->deliver();
+}
+
 void Deliveries::post(Parcel parcel) {
   const std::lock_guard lock(mutex_);
   undelivered_bytes_ += size_bytes(parcels_.emplace_back(std::move(parcel)));
@@ -50,6 +66,10 @@ void Deliveries::post(Parcel parcel) {
 
 void Deliveries::deliver() {
   if (undelivered_bytes_ == 0) return;
+  if (owed_deliveries != nullptr) {
+    *owed_deliveries = this;
+    return;
+  }
   std::unique_lock lock(mutex_);
   const u64 last = posted_;
   if (!is_in_sink) progress_.wait(lock, [&] { return goal_ == 0 || delivered_ >= last; });

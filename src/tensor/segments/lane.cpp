@@ -1,6 +1,7 @@
 #include "tensor/segments/lane.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/handles.hpp"
@@ -35,10 +36,15 @@ void Lane::append(const Stream& stream, const Op& op) {
     imports.push_back(operand.array->lane.lend(*operand.array, stream));
   }
 
-  const std::lock_guard lock(mutex_);
-  if (is_running_) throw Error(ErrorCode::invalid_state, std::string(call) + ": a message sink may not use tensors");
+  const std::shared_ptr<detail::Recorder>& recorder = detail::recorder_of_this_thread(stream);
+  std::unique_lock lock(mutex_);
   // Closing only now gives the temporaries of the last op the time to go.
-  if (segment_.should_close(options_)) run(stream);
+  while (!segment_.empty() && (recorder != recorder_ || segment_.should_close(options_))) {
+    lock.unlock();
+    run(stream);
+    lock.lock();
+  }
+  if (segment_.empty()) recorder_ = recorder;
   segment_.append(op, *this, imports);
   has_ops_.store(true, std::memory_order_release);
   ++stats_.ops;
@@ -46,18 +52,17 @@ void Lane::append(const Stream& stream, const Op& op) {
 
 void Lane::run(const Stream& stream) noexcept {
   if (!has_ops_.load(std::memory_order_acquire) || detail::is_forked()) return;
-  const std::lock_guard lock(mutex_);
-  if (is_running_ || segment_.empty()) return;
-  is_running_ = true;
-  const auto body = [&] { run_segment(stream, segment_, options_, stats_); };
-  if (const std::optional<Stream> recorded = detail::stream_recorded_by_this_thread(); recorded && recorded != stream) {
-    detail::outside_recording(body);
-  } else {
-    body();
-  }
-  segment_.clear();
-  is_running_ = false;
-  has_ops_.store(false, std::memory_order_release);
+  // A sink may use tensors, on this thread or on one that a delivery here would wait for.
+  detail::without_deliveries([&] {
+    const std::lock_guard lock(mutex_);
+    if (is_running_ || segment_.empty()) return;
+    is_running_ = true;
+    detail::as_recorded_by(stream, std::exchange(recorder_, nullptr),
+                           [&] { run_segment(stream, segment_, options_, stats_); });
+    segment_.clear();
+    is_running_ = false;
+    has_ops_.store(false, std::memory_order_release);
+  });
 }
 
 bool Lane::may_write(const Array& array) const {
@@ -69,8 +74,12 @@ bool Lane::may_write(const Array& array) const {
 }
 
 Import Lane::lend(Array& array, const Stream& reader) {
-  const std::lock_guard lock(mutex_);
-  if (may_write(array)) run(array.stream);
+  std::unique_lock lock(mutex_);
+  if (may_write(array)) {
+    lock.unlock();
+    run(array.stream);
+    lock.lock();
+  }
   array.is_pinned = true;
   if (!array.loan) array.loan = std::make_shared<Loan>();
   auto& readers = array.loan->readers;
@@ -94,8 +103,10 @@ void Lane::run_readers(Array& array) {
     const auto stream = Handles::make<Stream>(std::move(state));
     if (stream == recorded) continue;
     Lane& lane = of(stream);
-    const std::lock_guard other(lane.mutex_);
-    if (lane.segment_.has(loan)) lane.run(stream);
+    std::unique_lock other(lane.mutex_);
+    if (!lane.segment_.has(loan)) continue;
+    other.unlock();
+    lane.run(stream);
   }
 }
 
@@ -103,8 +114,8 @@ AnyBuffer Lane::buffer_of(Array& array, bool exposes) {
   detail::refuse_if_forked("buffer");
   // The user may write the buffer from any stream, which then must follow every pending read.
   if (exposes) run_readers(array);
-  std::unique_lock lock(mutex_);
   run(array.stream);
+  std::unique_lock lock(mutex_);
   array.is_exposed |= exposes;
   const std::shared_ptr<const Failure> failure = array.failure;
   if (!failure) return array.buffer;
@@ -116,17 +127,18 @@ AnyBuffer Lane::buffer_of(Array& array, bool exposes) {
 
 void Lane::drop(Array& array) noexcept {
   if (detail::is_forked()) return;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (array.slot == Array::kNoSlot) return;
   // Its buffer can still be read, and nothing may be left to keep the stream alive until it is.
   const bool is_awaited = segment_.slots[array.slot].is_written && (array.is_exposed || array.is_pinned);
   segment_.drop(array);
+  lock.unlock();
   if (is_awaited && !detail::is_exiting()) run(array.stream);
 }
 
 void Lane::set_options(const Stream& stream, const TensorOptions& options) {
-  const std::lock_guard lock(mutex_);
   run(stream);
+  const std::lock_guard lock(mutex_);
   options_ = options;
 }
 

@@ -30,12 +30,14 @@ class Lane final : public detail::PendingWork {
   void run_readers(Array& array);
   [[nodiscard]] bool may_write(const Array& array) const;
 
-  // Recursive because running a segment calls the stream, which calls `run`.
+  // Recursive because running a segment calls the stream, which calls `run`. Only `run` calls the stream with it held.
   mutable std::recursive_mutex mutex_;
   // Lets the stream's other commands pass without the lock.
   std::atomic<bool> has_ops_{false};
   bool is_running_ = false;
   Segment segment_;
+  // The body of a loop or a recording that the segment's ops were called in. Whichever thread runs them, they go there.
+  std::shared_ptr<detail::Recorder> recorder_;
   TensorOptions options_;
   TensorStats stats_;
 };

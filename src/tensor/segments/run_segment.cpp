@@ -33,8 +33,7 @@ void issue(const Stream& stream, Segment& segment, const TensorOptions& options,
       arguments.emplace_back(stream.alloc(type, slot.count));
     }
     if (!binding.result) continue;
-    // A message sink may have dropped it since the segment was sealed.
-    if (Array* array = segment.slots[*binding.result].array) array->buffer = arguments.back().buffer();
+    segment.slots[*binding.result].array->buffer = arguments.back().buffer();
     stats.reused_buffers += slot.is_input ? 1 : 0;
   }
   if (plan->launches() == 0) return;

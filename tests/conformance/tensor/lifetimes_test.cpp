@@ -69,6 +69,25 @@ TEST_P(TensorStreams, ThreadsShareTensorsAndEachHandleFreesOnItsOwn) {
   EXPECT_EQ(watched.device.memory_stats().live_bytes, 0U);
 }
 
+// One back end will do, since it takes 64 MiB of messages for a flush to deliver any.
+TEST(TensorsInSinks, ASinkThatAFlushCallsMayUseTheStreamsTensorsFromAnyThread) {
+  constexpr u32 kMessages = 16000;
+  const OwnDevice watched("reference", {.message_buffer_bytes = u64{kMessages} * 65 * 8});
+  const Stream own = watched.device.new_stream();
+  const Kernel chatter{"chatter", [](Val<Vec<u8, 16>> v) { print("{}{}{}{}", v, v, v, v); }};
+  const Tensor x = tensor(own, {20});
+  Tensor from_sink;
+  own.on_message([&](const Message& /*message*/) {
+    if (!from_sink.has_value()) std::thread([&, y = x + 1] { from_sink = y * 2; }).join();
+  });
+  for (int turn = 0; turn < 100 && !from_sink.has_value(); ++turn) {
+    apply(own, chatter, threads(kMessages), {Vec<u8, 16>{}});
+    own.flush();
+  }
+  ASSERT_TRUE(from_sink.has_value());
+  EXPECT_EQ(from_sink.item<i32>(), 42);
+}
+
 REPRISE_TENSOR_SUITE(TensorFailures);
 
 TEST_P(TensorFailures, AFaultReachesWhatFollowsFromItAndNothingElse) {

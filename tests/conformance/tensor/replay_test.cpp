@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "conformance/tensor/own_device.hpp"
 #include "conformance/tensor/tensor_test.hpp"
 
@@ -150,6 +152,22 @@ TEST_P(TensorCapture, ALoopsBodyMayBeTensorCode) {
   const Tensor x = counting({3}) + 1;
   stream().repeat(4, [&] { x.assign({}, x * 2); });
   EXPECT_THAT(x.to_vector<i32>(), ElementsAre(16, 32, 48));
+}
+
+TEST_P(TensorCapture, ALoopsBodyTakesTheOpsOfItsOwnThreadAndNoOthers) {
+  const Tensor inside = counting({2});
+  const Tensor outside = counting({2});
+  const auto on_another_thread = [](const auto& call) { std::thread(call).join(); };
+  stream().repeat(3, [&] {
+    inside.assign({}, inside + 1);
+    on_another_thread([&] { stream().flush(); });
+    inside.assign({}, inside * 2);
+    on_another_thread([&] { outside.assign({}, outside + 1); });
+    inside.assign({}, inside + 1);
+    on_another_thread([&] { outside.assign({}, outside + 1); });
+  });
+  EXPECT_THAT(inside.to_vector<i32>(), ElementsAre(21, 29));
+  EXPECT_THAT(outside.to_vector<i32>(), ElementsAre(2, 3));
 }
 
 TEST_P(TensorCapture, ATensorOfARecordingCannotBeUsedAfterIt) {
