@@ -46,6 +46,33 @@ template <class T> INLINE T& at(u8* bytes) { return reinterpret_cast<Cell<T>*>(b
 // A non-coherent load, which may be started ahead of earlier stores.
 template <class T> INLINE T read_only(const u8* bytes) { return __ldg(reinterpret_cast<const T*>(bytes)); }
 )"},
+    // NVRTC 13.0 never finishes if it can take a wide store apart, and the other side of a branch stores its lanes.
+    {"store_global(", R"(
+INLINE u64 global_address(u8* bytes) { return __cvta_generic_to_global(bytes); }
+INLINE void store_global(u8* bytes, uint2 x) {
+  asm volatile("st.global.v2.b32 [%0], {%1, %2};" :: "l"(global_address(bytes)), "r"(x.x), "r"(x.y) : "memory");
+}
+INLINE void store_global(u8* bytes, uint4 x) {
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+               :: "l"(global_address(bytes)), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w) : "memory");
+}
+INLINE void store_global(u8* bytes, ulonglong2 x) {
+  asm volatile("st.global.v2.b64 [%0], {%1, %2};" :: "l"(global_address(bytes)), "l"(x.x), "l"(x.y) : "memory");
+}
+)"},
+    {"store_shared(", R"(
+INLINE u32 shared_address(u8* bytes) { return __cvta_generic_to_shared(bytes); }
+INLINE void store_shared(u8* bytes, uint2 x) {
+  asm volatile("st.shared.v2.b32 [%0], {%1, %2};" :: "r"(shared_address(bytes)), "r"(x.x), "r"(x.y) : "memory");
+}
+INLINE void store_shared(u8* bytes, uint4 x) {
+  asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};"
+               :: "r"(shared_address(bytes)), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w) : "memory");
+}
+INLINE void store_shared(u8* bytes, ulonglong2 x) {
+  asm volatile("st.shared.v2.b64 [%0], {%1, %2};" :: "r"(shared_address(bytes)), "l"(x.x), "l"(x.y) : "memory");
+}
+)"},
     {"EarlierLaunches", R"(
 // A launch may start while those before it still run, and must wait for them before it touches a buffer.
 struct EarlierLaunches {

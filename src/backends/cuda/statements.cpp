@@ -185,6 +185,11 @@ class StatementWriter {
       words += layout.shift(lane) == 0 ? (lane == 0 ? "" : ", ") + bits
                                        : fmt::format(" | u32({}) << {}", bits, layout.shift(lane));
     }
+    if (const ir::Space space = kernel_.memories[access.target].space;
+        layout.word_count > 1 && space != ir::Space::local) {
+      return line("{}store_{}({}, {}{{{}}});", condition, space == ir::Space::shared ? "shared" : "global",
+                  place(access), layout.type(), words);
+    }
     line("{0}at<{1}>({2}) = {1}{3}{4}{5};", condition, layout.type(), place(access), layout.word_count == 1 ? '(' : '{',
          words, layout.word_count == 1 ? ')' : '}');
   }
