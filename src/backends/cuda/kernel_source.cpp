@@ -38,7 +38,7 @@ constexpr std::string_view kReplayedLaunch = R"(
 // Apart from the table's address, these are places in the table.
 struct Launch {{
   u64 table, condition;
-  u32 go_address, counts[3], count_address, counts_groups, zero, unused;
+  u32 go_address, counts[3], count_address, counts_groups, zero, loads_early;
   u32 words[{0}];
 }};
 )";
@@ -114,6 +114,17 @@ bool loads_eagerly(const ir::Kernel& kernel) {
                   [](const ir::Instruction& it) { return it.op == ir::Op::load && it.immediate == ir::kIsEager; });
 }
 
+/// The second bound of the launch. Early loads cannot move, so there ptxas saves registers by unpacking them later.
+std::string least_blocks(const ir::Kernel& kernel, const Statements& statements) {
+  constexpr u32 kRegisters = 65536;
+  constexpr u32 kRegistersForEachLoad = 8;
+  constexpr u32 kLeastRegisters = 64;
+  if (statements.early_loads == 0) return loads_eagerly(kernel) ? ", 1" : "";
+  const GroupSize size = kernel.options.group_size;
+  const u32 registers = std::max(statements.early_loads * kRegistersForEachLoad, kLeastRegisters);
+  return fmt::format(", {}", std::clamp(kRegisters / registers / (size.x * size.y * size.z), 1U, 16U));
+}
+
 /// Leaves out the invocations past a count of threads.
 std::string in_range_condition(GroupSize size) {
   std::string tests;
@@ -157,7 +168,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
                   fmt::arg("arguments", statements.arguments), fmt::arg("invocation", statements.invocation),
                   fmt::arg("condition", needs_whole_groups(lowered) ? "" : in_range_condition(size)),
                   fmt::arg("shared_alignment", is_card_specific ? ir::kTileAlignmentBytes : 16),
-                  fmt::arg("least_blocks", loads_eagerly(kernel) ? ", 1" : ""),
+                  fmt::arg("least_blocks", least_blocks(kernel, statements)),
                   fmt::arg("end_copies", copies ? kEndCopies : ""),
                   fmt::arg("between_groups", statements.shared_bytes == 0 ? "" : kBetweenGroups),
                   fmt::arg("epilogue", sets_condition ? kSetCondition : ""));
@@ -167,7 +178,9 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
       "// Compiled for sm_{}{}{}.\nconstexpr unsigned kSizeX = {}, kSizeY = {}, kSizeZ = {}, kGroupSize = {};\n",
       target, is_card_specific ? "a" : "", may_contract ? "" : " with -fmad=false", size.x, size.y, size.z,
       size.x * size.y * size.z);
-  return {{head + prelude_for(code) + code, name, may_contract, is_card_specific}, statements.shared_bytes};
+  return {{head + prelude_for(code) + code, name, may_contract, is_card_specific},
+          statements.shared_bytes,
+          statements.early_buffers};
 }
 
 }  // namespace reprise::cuda

@@ -35,13 +35,16 @@ struct ReplayedHeader {
   detail::Slot count_address;
   u32 counts_groups;
   u32 zero = 0;
-  u32 unused = 0;
+  /// No launch that may still be running writes any of the kernel's `early_buffers`.
+  u32 loads_early = 0;
 };
 
 struct KernelSource {
   Source source;
   /// All of a kernel's shared memory is dynamic, so the launch gives its size.
   u32 shared_bytes = 0;
+  /// The parameters, in order, that it can start to read before the launches that it follows have ended.
+  std::vector<u32> early_buffers = {};
 };
 
 /// Replays are native graphs, or for tools that cannot follow those, one launch after another.

@@ -26,7 +26,8 @@ inline ReplayedHeader header_of(const detail::PlanLaunch& launch, detail::Addres
   return {.table = table,
           .counts = {launch.counts[0], launch.counts[1], launch.counts[2]},
           .count_address = launch.count_address.value_or(kNoSlot),
-          .counts_groups = launch.unit == detail::GridUnit::groups ? 1U : 0U};
+          .counts_groups = launch.unit == detail::GridUnit::groups ? 1U : 0U,
+          .loads_early = std::ranges::includes(launch.unchanging, program_of(launch).early_buffers()) ? 1U : 0U};
 }
 
 }  // namespace reprise::cuda

@@ -73,6 +73,18 @@ INLINE void store_shared(u8* bytes, ulonglong2 x) {
   asm volatile("st.shared.v2.b64 [%0], {%1, %2};" :: "r"(shared_address(bytes)), "l"(x.x), "l"(x.y) : "memory");
 }
 )"},
+    {"prefetch(", R"(
+INLINE void prefetch(const u8* bytes) { asm volatile("prefetch.global.L2 [%0];" :: "l"(__cvta_generic_to_global(bytes))); }
+)"},
+    {"load_early(", R"(
+// Volatile, so that it stays ahead of the wait. What streams past should not push the rest out of the first cache.
+INLINE uint4 load_early(const u8* bytes) {
+  uint4 x;
+  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w) : "l"(__cvta_generic_to_global(bytes)));
+  return x;
+}
+)"},
     {"EarlierLaunches", R"(
 // A launch may start while those before it still run, and must wait for them before it touches a buffer.
 struct EarlierLaunches {

@@ -30,7 +30,8 @@ Program::Program(const Context& context, std::span<const std::byte> image, const
     : module_(context, image),
       function_(module_.function(source.source.entry)),
       size_(size),
-      shared_bytes_(source.shared_bytes) {
+      shared_bytes_(source.shared_bytes),
+      early_buffers_(source.early_buffers) {
   const Context::Scope scope(context);
   const Driver& driver = context.driver;
   constexpr u32 kSharedBytesWithoutAsking = 48 * 1024;

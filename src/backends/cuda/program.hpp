@@ -40,12 +40,14 @@ class Program final : public detail::Program {
     return {function_, blocks, size_.x * size_.y * size_.z, shared_bytes_};
   }
   [[nodiscard]] GroupSize group_size() const { return size_; }
+  [[nodiscard]] std::span<const u32> early_buffers() const { return early_buffers_; }
 
  private:
   Module module_;
   FunctionHandle function_;
   GroupSize size_;
   u32 shared_bytes_;
+  std::vector<u32> early_buffers_;
   u32 resident_blocks_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "backends/cuda/expressions.hpp"
@@ -13,6 +14,7 @@
 #include "backends/cuda/tiles/natives.hpp"
 #include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
+#include "ir/tiles.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -63,7 +65,13 @@ class StatementWriter {
         use_(variant.use),
         target_(target),
         names_(kernel, variant),
-        constants_(kernel.value_types.size()) {}
+        constants_(kernel.value_types.size()),
+        is_used_(kernel.value_types.size()) {
+    ir::walk(kernel.body, [&](const Instruction& it) {
+      for (const ir::ValueId operand : it.operands) is_used_[operand] = true;
+      if (it.guard != ir::kNoValue) is_used_[it.guard] = true;
+    });
+  }
 
   Statements run() && {
     // Arrays are placed as they are first named. Those that `wgmma` reads go first, which keeps them aligned.
@@ -73,6 +81,7 @@ class StatementWriter {
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
+    if (use_ == detail::Use::replayed && starts_with_early_load(kernel_.body)) return around_early_loads();
     // The later the wait, the more is done while the launch before this one is still running.
     const ir::Block& body = kernel_.body;
     const auto first_to_wait = std::ranges::find_if(body, [&](const Instruction& it) { return needs_wait(it); });
@@ -100,19 +109,69 @@ class StatementWriter {
     text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Arguments>(arguments)...)) += '\n';
   }
 
+  /// See `lang::prefetch`. All writes pass through the cache that it fills, so it can never leave a stale value.
+  [[nodiscard]] bool is_hint(const Instruction& it) const {
+    return it.op == Op::load && it.immediate == ir::kIsEager && it.lanes == 1 && it.guard == ir::kNoValue &&
+           !is_used_[it.result] && kernel_.memories[it.target].space == ir::Space::buffer;
+  }
+
   [[nodiscard]] bool needs_wait(const Instruction& outer) const {
     bool needs = false;
     const std::span alone(&outer, 1);
     ir::walk(alone, [&](const Instruction& inner) {
+      if (is_hint(inner)) return;
       needs |= inner.op == Op::return_ || is_native(inner, Native::Kind::copy) ||
                (ir::is_access(inner.op) && kernel_.memories[inner.target].space == ir::Space::buffer);
     });
     return needs;
   }
 
+  /// Eager loads of 16 bytes are taken to be worth starting while the launch before this one still runs.
+  [[nodiscard]] bool can_be_early(const Instruction& it) const {
+    return it.op == Op::load && it.immediate == ir::kIsEager && it.guard == ir::kNoValue &&
+           WideLayout(it).type() == "uint4" && names_.is_fixed(it.target);
+  }
+
+  [[nodiscard]] bool leads_to_early_load(const Instruction& it) const {
+    const auto starts_with_one = [&](const ir::Block& block) { return starts_with_early_load(block); };
+    return it.op == Op::if_ ? std::ranges::any_of(it.blocks, starts_with_one) : can_be_early(it);
+  }
+
+  [[nodiscard]] bool starts_with_early_load(const ir::Block& block) const {
+    const auto first = std::ranges::find_if(block, [&](const Instruction& it) { return needs_wait(it); });
+    return first != block.end() && leads_to_early_load(*first);
+  }
+
+  /// Arguments are fetched by each invocation, so that a branch keeps only its own in registers.
+  Statements around_early_loads() {
+    is_before_wait_ = true;
+    write_block(kernel_.body);
+    if (is_before_wait_) line("earlier.wait();");
+    return {"  if (!launch.loads_early) earlier.wait();\n",
+            names_.take_arguments(depth_) + names_.arrays(depth_) + text_ + lines_.before({}),
+            names_.shared_bytes(),
+            {early_buffers_.begin(), early_buffers_.end()},
+            most_early_loads_};
+  }
+
+  void write_block(const ir::Block& block) {
+    for (const Instruction& instruction : block) {
+      if (is_before_wait_ && needs_wait(instruction) && !leads_to_early_load(instruction)) {
+        line("earlier.wait();");
+        is_before_wait_ = false;
+      }
+      write(instruction);
+    }
+  }
+
+  /// What follows a branch does not know whether it has waited.
   void nested(const ir::Block& block) {
     ++depth_;
-    for (const Instruction& instruction : block) write(instruction);
+    const bool was_before_wait = is_before_wait_;
+    const u32 early_loads = early_loads_;
+    write_block(block);
+    early_loads_ = early_loads;
+    is_before_wait_ = was_before_wait;
     --depth_;
   }
 
@@ -162,10 +221,17 @@ class StatementWriter {
   }
 
   void load(const Instruction& access) {
+    if (is_hint(access)) return line("prefetch({});", place(access));
     if (access.lanes == 1) return define(access, read(access, name_of(stored_type(access.type))));
     const WideLayout layout(access);
     const std::string type = layout.type();
-    line("const {} wide{} = {};", type, access.result, read(access, type));
+    const bool is_early = is_before_wait_ && can_be_early(access);
+    if (is_early) {
+      early_buffers_.insert(kernel_.memories[access.target].parameter);
+      most_early_loads_ = std::max(most_early_loads_, ++early_loads_);
+    }
+    line("const {} wide{} = {};", type, access.result,
+         is_early ? fmt::format("load_early({})", place(access)) : read(access, type));
     for (u32 lane = 0; lane < access.lanes; ++lane) {
       std::string bits = fmt::format("wide{}{}", access.result, layout.member(lane));
       if (layout.shift(lane) != 0) bits += fmt::format(" >> {}", layout.shift(lane));
@@ -334,10 +400,16 @@ class StatementWriter {
   LineDirectives lines_{kernel_.files};
   ir::Location location_;
   std::vector<std::optional<u64>> constants_;
+  std::vector<bool> is_used_;
   std::vector<const Instruction*> definitions_ = ir::definitions_of(kernel_);
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
   std::vector<std::string> continue_labels_;
   u32 label_count_ = 0;
+  bool is_before_wait_ = false;
+  std::set<u32> early_buffers_;
+  /// On the way to this instruction, and on any.
+  u32 early_loads_ = 0;
+  u32 most_early_loads_ = 0;
   std::size_t depth_ = 2;
   std::string text_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "backends/cuda/nvrtc.hpp"
 #include "ir/kernel.hpp"
@@ -15,6 +16,10 @@ struct Statements {
   /// One invocation, which can also use `group` and `groups`, with a number for each axis, and `shared_memory`.
   std::string invocation;
   u32 shared_bytes = 0;
+  /// The parameters that it reads before it waits for earlier launches, if `launch.loads_early`. In order.
+  std::vector<u32> early_buffers = {};
+  /// The most such loads that one thread makes.
+  u32 early_loads = 0;
 };
 
 /// `kernel` has had its halves widened.

@@ -35,6 +35,11 @@ class PlanBuilder {
     Plan& plan = *built_.plan;
     plan.table_address = fresh_constant(0);
     table_size_ = fresh_constant(0);
+    for (const Step& step : steps_.list) {
+      for (const RegionUse& use : step.uses) {
+        if (is_write(use.mode)) written_spaces_.insert(extent_of(use.region, true).space);
+      }
+    }
     plan.steps = build_list(steps_.list, nullptr, nullptr);
     plan.replay_words = static_cast<u32>(built_.words.size());
     plan.constants[table_size_ & ~kConstantBit] = plan.replay_words + plan.constants.size();
@@ -105,11 +110,20 @@ class PlanBuilder {
     return true;
   }
 
+  /// A buffer that a loop swaps changes with its partner.
+  bool is_unchanging(const Region& region, SwappingLoop* loop) {
+    return !written_spaces_.contains(extent_of(region, false).space) &&
+           (loop == nullptr || address_of(region, loop) == address_of(region, nullptr));
+  }
+
   PlanLaunch build_launch(const LaunchCommand& launch, SwappingLoop* loop) {
     PlanLaunch built{.unit = launch.unit};
     for (const Argument& argument : launch.arguments) {
       if (argument.is_buffer()) {
         append_buffer(built, argument.buffer(), loop);
+        if (is_unchanging(steps_.region_of(argument.buffer()), loop)) {
+          built.unchanging.push_back(static_cast<u32>(&argument - launch.arguments.data()));
+        }
       } else {
         for (const Node word : tape_.intern_words(argument.scalar())) built.arguments.push_back(slot_of(word));
       }
@@ -278,6 +292,7 @@ class PlanBuilder {
   std::unordered_map<u64, Slot> constant_slots_;
   Slot table_size_ = 0;
   std::set<Root> begun_;
+  std::set<u64> written_spaces_;
   u64 printers_ = 0;
   // Constants whose value is itself the slot of a constant.
   std::vector<Slot> slot_numbers_;
