@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/types.hpp"
+#include "lang/prefetch.hpp"
 #include "tensor/kernels/op_code.hpp"
 
 namespace reprise::lazy {
@@ -83,6 +84,18 @@ const AnyVals& Evaluator::value(u32 term) {
     if (is_missing[each]) values_[each] = compute(spec_.terms[each]);
   }
   return values_[term];
+}
+
+void Evaluator::prefetch() {
+  for (const KernelSpec::Term& term : spec_.terms) {
+    if (term.kind == TermKind::load) lang::prefetch(arguments_.buffer(term.access.parameter), index(term.access.index));
+  }
+}
+
+void Evaluator::load_all() {
+  for (u32 each = 0; each < spec_.terms.size(); ++each) {
+    if (spec_.terms[each].kind == TermKind::load && (row_ == nullptr || spec_.terms[each].is_per_column)) value(each);
+  }
 }
 
 const AnyVal& Evaluator::lane_of(u32 term, u32 lane) const {

@@ -36,9 +36,15 @@ class Evaluator {
   /// the terms that are not per column, and is the `row` from which those of its columns take them.
   Evaluator(const SpecArguments& arguments, lang::AnyVals coordinates, u32 lanes, const Evaluator* row = nullptr);
 
-  /// One value for each lane, or one for all. Reductions and given terms that it needs have been set.
+  /// One value for each lane, or one for all. Reductions, dots and given terms that it needs have been set.
   const lang::AnyVals& value(u32 term);
   void set(u32 term, const lang::AnyVal& value);
+  /// Hints that the loads of this point are to come.
+  void prefetch();
+  /// Starts those that are its own, and not its row's.
+  void load_all();
+  /// Where one of the spec's indices is.
+  lang::AnyVal index(u32 index, u32 lane = 0);
   /// Makes the stores where `condition` holds. `part` is the share of the columns that this group has.
   void store_all(std::span<const KernelSpec::Store> stores, const std::optional<lang::AnyVal>& condition = {},
                  const lang::AnyVal& part = {});
@@ -50,7 +56,6 @@ class Evaluator {
   lang::AnyVal gather(const KernelSpec::Term& term, u32 lane);
   void scatter(const KernelSpec::Store& store, u32 lane);
 
-  lang::AnyVal index(u32 index, u32 lane);
   [[nodiscard]] u32 lanes_of(u32 index) const;
   [[nodiscard]] const lang::AnyVal& lane_of(u32 term, u32 lane) const;
   [[nodiscard]] u32 wide_bytes(const lang::AnySpan& span) const;

@@ -1,219 +1,27 @@
 #include "tensor/kernels/generate.hpp"
 
-#include <reprise/lang/group.hpp>
-
 #include <algorithm>
+#include <array>
 
-#include "ir/types.hpp"
 #include "tensor/kernels/evaluator.hpp"
 #include "tensor/kernels/op_code.hpp"
+#include "tensor/kernels/row_kernel.hpp"
 
 namespace reprise::lazy {
 namespace {
 
-using lang::AnySpan;
 using lang::AnyVal;
 using lang::AnyVals;
-using Stores = std::vector<KernelSpec::Store>;
 
 constexpr std::size_t kMostNamedOps = 6;
 // A subgroup's accesses then fill their cache sectors along both axes.
 constexpr GroupSize kTile{8, 32};
 
-std::string name_of(const KernelSpec& spec) {
-  std::vector<std::string_view> names;
-  for (const KernelSpec::Term& term : spec.terms) {
-    const std::string_view name = row_of(term.code).name;
-    if (term.code != OpCode::copy && std::ranges::find(names, name) == names.end()) names.push_back(name);
-  }
-  if (spec.stores.front().kind == KernelSpec::StoreKind::scatter) names.emplace_back("scatter");
-  if (names.empty()) names.emplace_back("copy");
-  std::string name = "tensor";
-  for (const std::string_view op : std::span(names).first(std::min(names.size(), kMostNamedOps))) (name += '_') += op;
-  return name;
-}
-
-AnyVal id(std::string_view which, ScalarType type, u32 axis = 0) {
-  return AnyVal(detail::Input{detail::trace::id(which, type, axis, {}), ir::element_type(type), {}});
-}
-
-/// In pairs, which rounds less than one after another, and leaves fewer steps waiting.
-AnyVal fold_all(Fold fold, AnyVals values) {
-  for (std::size_t at = 0; at + 1 < values.size(); at += 2)
-    values.push_back(trace_fold(fold, values[at], values[at + 1]));
-  return values.back();
-}
-
-AnyVal fold_subgroup(Fold fold, const AnyVal& value) {
-  static_assert(static_cast<u8>(Fold::max) == static_cast<u8>(Combine::max));
-  const detail::Value total = detail::trace::subgroup_combine("subgroup_reduce", value.input(), static_cast<u8>(fold));
-  return AnyVal(detail::Input{total, value.input().type, {}});
-}
-
-ScalarType accumulator_for(ScalarType type) {
-  if (ir::size_bytes(type) >= 4) return type;
-  return ir::is_float(type) ? ScalarType::f32 : ir::is_signed(type) ? ScalarType::i32 : ScalarType::u32;
-}
-
-/// A team for each row, which makes a pass over the columns for each reduction and one more for what follows them.
-/// Teams and chunks past the end repeat the last, and store nothing: so no load needs a guard.
-class RowKernel {
- public:
-  explicit RowKernel(const SpecArguments& arguments)
-      : arguments_(arguments),
-        spec_(arguments.spec),
-        team_(spec_.team),
-        row_axes_(spec_.sizes.size() - spec_.column_axes) {
-    const AnyVal self = id("local_id", ScalarType::u32);
-    member_ = team_.is_across ? self / team_.rows_in_group : self % team_.members;
-    const AnyVal group = id("group_id", spec_.index_type);
-    const AnyVal parts = arguments.number(spec_.parts);
-    part_ = group % parts;
-    const AnyVal row_in_group = team_.is_across ? self % team_.rows_in_group : self / team_.members;
-    const AnyVal row = group / parts * team_.rows_in_group + row_in_group.to(spec_.index_type);
-    const AnyVal rows = arguments.count(0, row_axes_);
-    has_row_ = row < rows;
-    coordinates_ = arguments.unravel(team_.rows_in_group == 1 ? row : min(row, rows - 1), 0, row_axes_);
-    chunk_count_ = arguments.count(row_axes_, spec_.sizes.size()) / spec_.lanes;
-    row_.emplace(arguments, coordinates_, 1);
-    if (team_.holds_row) held_ = chunks_from(member_.to(spec_.index_type));
-  }
-
-  void trace() {
-    Stores waiting = spec_.stores;
-    const auto take_ready = [&](u32 end, bool per_column) {
-      Stores ready;
-      std::erase_if(waiting, [&](const KernelSpec::Store& store) {
-        const bool is_ready = store.is_per_column == per_column && std::max(store.term, store.indices) < end;
-        if (is_ready) ready.push_back(store);
-        return is_ready;
-      });
-      return ready;
-    };
-    const auto count = static_cast<u32>(spec_.terms.size());
-    for (u32 term = 0; term < count; ++term) {
-      if (spec_.terms[term].kind == TermKind::reduction) {
-        // Stores among a held row's loads would keep the later ones from starting.
-        row_->set(term, reduce(spec_.terms[term], team_.holds_row ? Stores() : take_ready(term, true)));
-      } else if (!spec_.terms[term].is_per_column) {
-        row_->value(term);
-      }
-    }
-    if (const Stores stores = take_ready(count, true); !stores.empty()) {
-      for_each_turn([&](std::vector<Chunk>& chunks) { store(chunks, stores); });
-    }
-    row_->store_all(waiting, has_row_ & (member_ == 0), part_);
-  }
-
- private:
-  struct Chunk {
-    Evaluator evaluator;
-    AnyVal exists;
-  };
-
-  std::vector<Chunk> chunks_from(const AnyVal& first) {
-    std::vector<Chunk> chunks;
-    for (u32 turn = 0; turn < team_.turns; ++turn) {
-      const AnyVal chunk = first + turn * team_.members;
-      AnyVals coordinates = coordinates_;
-      const AnyVal column = min(chunk, chunk_count_ - 1) * spec_.lanes;
-      for (const AnyVal& each : arguments_.unravel(column, row_axes_, spec_.sizes.size())) coordinates.push_back(each);
-      chunks.push_back({Evaluator(arguments_, std::move(coordinates), spec_.lanes, &*row_), chunk < chunk_count_});
-    }
-    return chunks;
-  }
-
-  void for_each_turn(detail::FunctionRef<void(std::vector<Chunk>&)> body) {
-    if (team_.holds_row) return body(held_);
-    const u32 stride = team_.members * team_.turns;
-    lang::for_range(part_ * stride + member_.to(spec_.index_type), chunk_count_,
-                    arguments_.number(spec_.parts) * stride, [&](const AnyVal& first) {
-                      std::vector<Chunk> chunks = chunks_from(first);
-                      body(chunks);
-                    });
-  }
-
-  void store(std::vector<Chunk>& chunks, const Stores& stores) const {
-    for (Chunk& chunk : chunks) {
-      for (const KernelSpec::Store& each : stores) chunk.evaluator.value(each.term);
-    }
-    for (Chunk& chunk : chunks) chunk.evaluator.store_all(stores, has_row_ & chunk.exists);
-  }
-
-  AnyVal reduce(const KernelSpec::Term& reduction, const Stores& stores) {
-    const Fold fold = row_of(reduction.code).fold;
-    const ScalarType type = accumulator_for(reduction.type);
-    const AnyVal identity = identity_of(fold, type);
-    const lang::AnyVar total(identity);
-    for_each_turn([&](std::vector<Chunk>& chunks) {
-      AnyVals shares;
-      for (Chunk& chunk : chunks) {
-        AnyVals lanes = chunk.evaluator.value(reduction.inputs[0]);
-        lanes.resize(spec_.lanes, lanes.front());
-        for (AnyVal& lane : lanes) lane = lane.to(reduction.type).to(type);
-        const AnyVal share = fold_all(fold, lanes);
-        // A repeat changes no least or greatest.
-        shares.push_back(fold == Fold::min || fold == Fold::max ? share : select(chunk.exists, share, identity));
-      }
-      total.store(trace_fold(fold, total.load(), fold_all(fold, shares)));
-      store(chunks, stores);
-    });
-    if (team_.members == 1) return total.load();
-    return team_.rows_in_group == 1 ? fold_group(fold, total.load()) : fold_team(fold, total.load());
-  }
-
-  [[nodiscard]] AnyVal fold_group(Fold fold, const AnyVal& value) const {
-    const AnySpan totals = AnySpan::shared(value.type(), team_.members);
-    const AnyVal lane = subgroup_lane();
-    const AnyVal width = subgroup_size();
-    const AnyVal own = fold_subgroup(fold, value);
-    lang::when(lane == 0, [&] { totals.store(subgroup_id(), own); });
-    barrier();
-    const lang::AnyVar share(identity_of(fold, value.type()));
-    lang::for_range(lane, ceil_div(team_.members, width), width,
-                    [&](const AnyVal& at) { share.store(trace_fold(fold, share.load(), totals.load(at))); });
-    return fold_subgroup(fold, share.load());
-  }
-
-  // A subgroup may hold several teams, or parts of several, so these meet in shared memory.
-  [[nodiscard]] AnyVal fold_team(Fold fold, const AnyVal& value) const {
-    const AnySpan values = AnySpan::shared(value.type(), team_.members * team_.rows_in_group);
-    const AnyVal self = id("local_id", ScalarType::u32);
-    const u32 apart = team_.is_across ? team_.rows_in_group : 1;
-    const auto fold_from = [&](const AnyVal& first, u32 count, u32 step) {
-      AnyVals loaded;
-      for (u32 each = 0; each < count; ++each) loaded.push_back(values.load(first + each * step * apart));
-      return fold_all(fold, loaded);
-    };
-    values.store(self, value);
-    barrier();
-    u32 left = team_.members;
-    while (left > 8) {
-      left /= 4;
-      lang::when(member_ < left, [&] { values.store(self, fold_from(self, 4, left)); });
-      barrier();
-    }
-    return fold_from(self - member_ * apart, left, 1);
-  }
-
-  const SpecArguments& arguments_;
-  const KernelSpec& spec_;
-  const KernelSpec::Team& team_;
-  std::size_t row_axes_;
-  AnyVal member_;
-  AnyVal part_;
-  AnyVal has_row_;
-  AnyVal chunk_count_;
-  AnyVals coordinates_;
-  std::optional<Evaluator> row_;
-  std::vector<Chunk> held_;
-};
-
 void trace_tile(const SpecArguments& arguments) {
   const KernelSpec& spec = arguments.spec;
-  AnyVals coordinates = arguments.unravel(id("global_id", spec.index_type, 2), 0, spec.sizes.size() - 2);
-  coordinates.push_back(id("global_id", spec.index_type, 1));
-  coordinates.push_back(id("global_id", spec.index_type) * spec.lanes);
+  AnyVals coordinates = arguments.unravel(invocation_id("global_id", spec.index_type, 2), 0, spec.sizes.size() - 2);
+  coordinates.push_back(invocation_id("global_id", spec.index_type, 1));
+  coordinates.push_back(invocation_id("global_id", spec.index_type) * spec.lanes);
   Evaluator(arguments, coordinates, spec.lanes).store_all(spec.stores);
 }
 
@@ -221,7 +29,7 @@ void trace_points(const SpecArguments& arguments) {
   const KernelSpec& spec = arguments.spec;
   const AnyVal chunks = arguments.count(0, spec.sizes.size()) / spec.lanes;
   const AnyVal apart = (chunks + (spec.team.turns - 1)) / spec.team.turns;
-  AnyVal chunk = id("global_id", spec.index_type);
+  AnyVal chunk = invocation_id("global_id", spec.index_type);
   std::vector<Evaluator> turns;
   turns.reserve(spec.team.turns);
   for (u32 turn = 0; turn < spec.team.turns; ++turn) {
@@ -235,18 +43,39 @@ void trace_points(const SpecArguments& arguments) {
 
 }  // namespace
 
-AnyKernel generate(const KernelSpec& spec) {
+std::string name_of(std::span<const KernelSpec* const> specs) {
+  std::vector<std::string_view> names;
+  const auto add = [&](std::string_view name) {
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  };
+  for (const KernelSpec* spec : specs) {
+    for (const KernelSpec::Term& term : spec->terms) {
+      if (term.code != OpCode::copy) add(row_of(term.code).name);
+    }
+    if (!spec->stores.empty() && spec->stores.front().kind == KernelSpec::StoreKind::scatter) add("scatter");
+  }
+  if (names.empty()) add("copy");
+  std::string name = "tensor";
+  for (const std::string_view op : std::span(names).first(std::min(names.size(), kMostNamedOps))) (name += '_') += op;
+  return name;
+}
+
+KernelOptions fused_options() {
   // Every index follows from shapes that were checked, but for those that the code checks itself. Strict arithmetic
   // makes an elementwise result the same whatever it is fused with.
-  KernelOptions options{.bounds = Bounds::off, .math = Math::strict};
+  return {.bounds = Bounds::off, .math = Math::strict};
+}
+
+AnyKernel generate(const KernelSpec& spec) {
+  KernelOptions options = fused_options();
   if (spec.column_axes > 0) options.group_size.x = spec.team.members * spec.team.rows_in_group;
   if (spec.is_tiled) options.group_size = kTile;
   const auto body = [&] {
     const SpecArguments arguments(spec, 0);
-    if (spec.column_axes > 0) return RowKernel(arguments).trace();
+    if (spec.column_axes > 0) return RowKernel(arguments).trace(spec.stores);
     return spec.is_tiled ? trace_tile(arguments) : trace_points(arguments);
   };
-  return detail::trace::kernel(name_of(spec), spec.parameters, options, body, {});
+  return detail::trace::kernel(name_of(std::array{&spec}), spec.parameters, options, body, {});
 }
 
 }  // namespace reprise::lazy

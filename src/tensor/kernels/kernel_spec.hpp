@@ -18,6 +18,8 @@ enum class TermKind : u8 {
   given,
   map,
   gather,
+  /// The product of the kernel's vector and the row of a matrix that starts at the term's access.
+  dot,
   reduction,
 };
 

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "tensor/kernels/generate.hpp"
-
 namespace reprise::lazy {
 namespace {
 
@@ -20,10 +18,10 @@ std::optional<AnyKernel>& KernelStore::entry(std::string key, u64& compiles) {
   return recent_[std::move(key)];
 }
 
-AnyKernel KernelStore::find(const KernelSpec& spec, u64& compiles) {
+AnyKernel KernelStore::find(std::string key, detail::FunctionRef<AnyKernel()> generate, u64& compiles) {
   const std::lock_guard lock(mutex_);
-  std::optional<AnyKernel>& kernel = entry(key_of(spec), compiles);
-  if (!kernel) kernel = generate(spec);
+  std::optional<AnyKernel>& kernel = entry(std::move(key), compiles);
+  if (!kernel) kernel = generate();
   return *kernel;
 }
 

@@ -8,11 +8,11 @@
 
 namespace reprise::lazy {
 
-/// A device's fused kernels, by their spec, so that each is traced once however many plans have it.
+/// A device's fused kernels, by the keys of their specs, so that each is traced once however many plans have it.
 class KernelStore {
  public:
   /// Adds one to `compiles` if the kernel is new.
-  AnyKernel find(const KernelSpec& spec, u64& compiles);
+  AnyKernel find(std::string key, detail::FunctionRef<AnyKernel()> generate, u64& compiles);
   /// The same count, for a form of a library's kernel that `key` names.
   void note(std::string key, u64& compiles);
 

@@ -2,6 +2,8 @@
 
 #include <reprise/random.hpp>
 
+#include <reprise/lang/group.hpp>
+
 #include <array>
 #include <limits>
 
@@ -139,6 +141,27 @@ AnyVal trace_map(OpCode code, ScalarType type, std::span<const AnyVal> operands)
 AnyVal trace_fold(Fold fold, const AnyVal& a, const AnyVal& b) {
   if (fold == Fold::add || fold == Fold::multiply) return fold == Fold::add ? plus(a, b) : times(a, b);
   return fold == Fold::min ? min(a, b) : max(a, b);
+}
+
+AnyVal invocation_id(std::string_view which, ScalarType type, u32 axis) {
+  return AnyVal(detail::Input{detail::trace::id(which, type, axis, {}), ir::element_type(type), {}});
+}
+
+AnyVal fold_all(Fold fold, lang::AnyVals values) {
+  for (std::size_t at = 0; at + 1 < values.size(); at += 2)
+    values.push_back(trace_fold(fold, values[at], values[at + 1]));
+  return values.back();
+}
+
+AnyVal fold_subgroup(Fold fold, const AnyVal& value) {
+  static_assert(static_cast<u8>(Fold::max) == static_cast<u8>(Combine::max));
+  const detail::Value total = detail::trace::subgroup_combine("subgroup_reduce", value.input(), static_cast<u8>(fold));
+  return AnyVal(detail::Input{total, value.input().type, {}});
+}
+
+ScalarType accumulator_for(ScalarType type) {
+  if (ir::size_bytes(type) >= 4) return type;
+  return ir::is_float(type) ? ScalarType::f32 : ir::is_signed(type) ? ScalarType::i32 : ScalarType::u32;
 }
 
 AnyVal identity_of(Fold fold, ScalarType type) {

@@ -34,7 +34,9 @@ struct Term {
   u32 scalar = 0;
   std::vector<u32> inputs = {};
 
-  [[nodiscard]] bool reads_memory() const { return kind == TermKind::load || kind == TermKind::gather; }
+  [[nodiscard]] bool reads_memory() const {
+    return kind == TermKind::load || kind == TermKind::gather || kind == TermKind::dot;
+  }
   [[nodiscard]] bool has_index() const { return reads_memory() || kind == TermKind::position; }
 };
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ir/types.hpp"
+#include "tensor/kernels/generate.hpp"
 #include "tensor/planning/team_shape.hpp"
 
 namespace reprise::lazy {
@@ -77,11 +78,11 @@ bool arrange_tiles(Cluster& cluster) {
 
 }  // namespace
 
-Description::Description(const StepContext& context, Cluster cluster, bool may_widen) {
+Description::Description(const StepContext& context, Cluster cluster, std::optional<u32> lanes) {
   merge_loads(cluster);
   for (const Size& size : cluster.sizes) spec.sizes.push_back(add_number(size));
   spec.column_axes = static_cast<u32>(std::ranges::count(cluster.is_column, true));
-  spec.lanes = may_widen ? lanes_for(context.graph, cluster) : 1;
+  spec.lanes = lanes ? *lanes : lanes_for(context.graph, cluster);
   spec.index_type = index_type_for(cluster);
   add_terms(context, cluster);
   for (const Store& store : cluster.stores) {
@@ -191,7 +192,8 @@ Step kernel_step(const StepContext& context, Cluster cluster) {
   const Node* reduction = cluster.first_reduction;
   const bool is_across = reduction != nullptr && runs_across_memory(*reduction);
   // A CPU makes its vectors of neighbouring invocations.
-  Description description(context, cluster, !is_across && info.kind != DeviceKind::cpu);
+  Description description(context, cluster,
+                          is_across || info.kind == DeviceKind::cpu ? std::optional(1U) : std::nullopt);
   KernelSpec& spec = description.spec;
   spec.is_tiled = is_tiled;
   const Size rows = cluster.count_on(cluster.is_column, false);
@@ -207,7 +209,7 @@ Step kernel_step(const StepContext& context, Cluster cluster) {
     spec.team.turns = turns_for(spec, rows);
     counts[0] = ceil_div(counts[0], spec.team.turns);
   }
-  const AnyKernel kernel = context.kernels.find(spec, context.compiles);
+  const AnyKernel kernel = context.kernels.find(key_of(spec), [&] { return generate(spec); }, context.compiles);
   const auto unit = reduction != nullptr ? detail::GridUnit::groups : detail::GridUnit::threads;
   // The kernel has all that it needs of the spec.
   spec = {};

@@ -9,8 +9,8 @@ namespace reprise::lazy {
 
 class Description {
  public:
-  /// The cluster's axes are final. An invocation takes several points only with `may_widen`.
-  Description(const StepContext& context, Cluster cluster, bool may_widen);
+  /// The cluster's axes are final. An invocation takes `lanes` points, which divides the last, or as many as suit.
+  Description(const StepContext& context, Cluster cluster, std::optional<u32> lanes);
 
   /// Adds a parameter, unless it is 0 or 1.
   KernelSpec::Number add_number(const Size& size);

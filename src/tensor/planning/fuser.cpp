@@ -4,8 +4,10 @@
 #include "tensor/planning/fuser.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
+#include "tensor/planning/dots.hpp"
 #include "tensor/planning/product_step.hpp"
 
 namespace reprise::lazy {
@@ -37,6 +39,8 @@ struct Site {
   bool reads_its_target = false;
   u32 ops = 0;
   u32 repeated_cost = 0;
+
+  [[nodiscard]] bool has_product() const { return task->library != nullptr || task->vector; }
 };
 
 struct Reader {
@@ -48,9 +52,10 @@ struct Reader {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, bool may_fuse)
+  Fuser(const Graph& graph, Fusing fusing)
       : graph_(graph),
-        may_fuse_(may_fuse),
+        may_fuse_(fusing != Fusing::none),
+        has_dots_(fusing == Fusing::all),
         readers_(graph.arrays.size()),
         writes_(graph.arrays.size()),
         follows_kernel_(graph.arrays.size()) {
@@ -77,6 +82,8 @@ class Fuser {
   }
 
   void visit(const Node& node) {
+    dots_ = has_dots_ ? VectorProduct::of(graph_, node) : std::nullopt;
+    if (dots_) return join_readers(node) ? void() : start_dots(node);
     switch (node.kind()) {
       case OpKind::allocation: return;
       case OpKind::assignment:
@@ -122,6 +129,14 @@ class Fuser {
     absorb(site, node, {store.term}, false);
   }
 
+  void start_dots(const Node& product) {
+    const Use& result = product.output();
+    Site& site = start_site(result.sizes);
+    const u32 term = site.cluster->add_leaf(result, result.index);
+    site.cluster->stores.push_back({.term = term, .place = {result.region, result.index}});
+    make_dots(site, {&term, 1});
+  }
+
   void start_writer(const Node& node) {
     Site& site = start_site(node.sizes);
     const Use& target = node.output();
@@ -165,8 +180,9 @@ class Fuser {
     std::vector<Reader> readers = std::move(readers_[slot]);
     std::ranges::stable_sort(readers, {}, &Reader::position);
     const bool is_visible = graph_.arrays[slot].flags.is_visible;
-    const bool is_free = node.kind() == OpKind::map && row_of(node.code).cost <= kFreeCost &&
-                         std::ranges::none_of(node.inputs(), &Use::is_array);
+    const bool is_free = dots_ ? !is_visible && take_own_shares(node, readers)
+                               : node.kind() == OpKind::map && row_of(node.code).cost <= kFreeCost &&
+                                     std::ranges::none_of(node.inputs(), &Use::is_array);
     if (is_free && is_visible) return false;
     while (!readers.empty() && readers.front().site != nullptr) {
       Site& site = *readers.front().site;
@@ -196,11 +212,12 @@ class Fuser {
       }
     }
     if (!has_room(site, node, instances.size(), is_stored) || is_overtaken(site, node)) return false;
+    if (dots_) return join_dots(site, node, instances, is_stored);
     if (node.kind() == OpKind::product)
       return instances.size() == 1 && join_product(site, node, instances[0], is_stored);
     if (node.kind() != OpKind::reduction) return absorb(site, node, instances, is_stored);
     const bool is_in_parts = cluster.has_columns() && cluster.first_reduction->parts > 1;
-    if (instances.size() > 1 || site.task->library != nullptr || site.reads_its_target || is_in_parts) return false;
+    if (instances.size() > 1 || site.has_product() || site.reads_its_target || is_in_parts) return false;
     const Cluster before = cluster;
     if (absorb(site, node, instances, is_stored)) return true;
     cluster = before;
@@ -384,7 +401,7 @@ class Fuser {
   bool join_product(Site& site, const Node& product, u32 instance, bool is_stored) {
     Cluster& cluster = *site.cluster;
     const auto is_target = [&](const Use& use) { return touches_target(site, use); };
-    if (site.task->library != nullptr || cluster.has_columns() || std::ranges::any_of(product.inputs(), is_target)) {
+    if (site.has_product() || cluster.has_columns() || std::ranges::any_of(product.inputs(), is_target)) {
       return false;
     }
     const Place& place = cluster.terms[instance].place;
@@ -405,9 +422,48 @@ class Fuser {
     return true;
   }
 
+  [[nodiscard]] bool takes_dots(const Site& site, const Node& product) const {
+    const auto is_target = [&](const Use& use) { return touches_target(site, use); };
+    return site.task->library == nullptr && !is_overtaken(site, product) && dots_->can_join(*site.task) &&
+           std::ranges::none_of(product.inputs(), is_target);
+  }
+
+  /// Whether each reader can compute the dots that it needs, at no more cost in all than the whole product.
+  [[nodiscard]] bool take_own_shares(const Node& product, std::span<const Reader> readers) const {
+    std::map<const Site*, std::vector<u32>> terms;
+    for (const Reader& reader : readers) terms[reader.site].push_back(reader.term);
+    i64 dots = 0;
+    for (const auto& [site, own] : terms) {
+      if (site == nullptr || !takes_dots(*site, product)) return false;
+      dots += count_dots(*site->cluster, own);
+    }
+    return dots <= product.output().region.count.example();
+  }
+
+  bool join_dots(Site& site, const Node& product, std::span<const u32> instances, bool is_stored) {
+    Cluster& cluster = *site.cluster;
+    if (!takes_dots(site, product) || count_dots(cluster, instances) > product.output().region.count.example())
+      return false;
+    if (is_stored) {
+      const std::optional<Store> store = store_for(cluster, product, instances);
+      if (!store) return false;
+      cluster.stores.push_back(*store);
+    }
+    make_dots(site, instances);
+    return true;
+  }
+
+  void make_dots(Site& site, std::span<const u32> instances) {
+    dots_->join(*site.task, instances, order());
+    for (const Use* use : {dots_->vector, dots_->matrix}) readers_[use->region.slot].push_back({site.task->position});
+  }
+
   const Graph& graph_;
   const bool may_fuse_;
+  const bool has_dots_;
   u32 position_ = 0;
+  // If the node there is a product that becomes dots.
+  std::optional<VectorProduct> dots_;
   std::deque<Task> tasks_;
   std::deque<Site> sites_;
 
@@ -422,6 +478,6 @@ class Fuser {
 
 }  // namespace
 
-std::deque<Task> fuse(const Graph& graph, bool may_fuse) { return Fuser(graph, may_fuse).run(); }
+std::deque<Task> fuse(const Graph& graph, Fusing fusing) { return Fuser(graph, fusing).run(); }
 
 }  // namespace reprise::lazy

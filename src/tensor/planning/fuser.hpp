@@ -1,25 +1,14 @@
 #pragma once
 
-#include <array>
 #include <deque>
 
-#include "tensor/planning/cluster.hpp"
+#include "tensor/planning/task.hpp"
 
 namespace reprise::lazy {
 
-/// One launch, or one call of a library.
-struct Task {
-  /// The node in whose place it runs, which is the last that it has.
-  u32 position = 0;
-  /// The op that a library or a user's kernel does, if any.
-  const Node* library = nullptr;
-  /// A fused kernel, or the epilogue of a product.
-  std::optional<Cluster> body = {};
-  /// What computes each operand of a product from what is in memory.
-  std::array<std::optional<Cluster>, 2> prologues = {};
-};
+enum class Fusing : u8 { none, without_dots, all };
 
 /// The tasks that do what the graph's nodes do, in order. They refer to it.
-std::deque<Task> fuse(const Graph& graph, bool may_fuse);
+std::deque<Task> fuse(const Graph& graph, Fusing fusing);
 
 }  // namespace reprise::lazy

@@ -4,29 +4,6 @@
 #include <numeric>
 
 namespace reprise::lazy {
-namespace {
-
-/// Calls `visit(slot, is_written)` for each array that the task has in memory.
-template <class Visit>
-void for_each_array(const Task& task, const Visit& visit) {
-  const auto visit_cluster = [&](const Cluster& cluster) {
-    for (const Term& term : cluster.terms) {
-      if (term.reads_memory()) visit(term.place.region.slot, false);
-    }
-    for (const Store& store : cluster.stores) visit(store.place.region.slot, true);
-  };
-  if (task.body) visit_cluster(*task.body);
-  for (std::size_t index = 0; task.library != nullptr && index < task.library->operands.size(); ++index) {
-    const Use& use = task.library->operands[index];
-    if ((index == 1 || index == 2) && task.prologues.at(index - 1)) {
-      visit_cluster(*task.prologues.at(index - 1));
-    } else if (use.is_array() && !(index == 0 && task.body)) {
-      visit(use.region.slot, use.source != Source::input);
-    }
-  }
-}
-
-}  // namespace
 
 MemoryUse::MemoryUse(const Graph& graph, const std::deque<Task>& tasks, bool may_reuse)
     : lives(graph.arrays.size()), homes(graph.arrays.size()) {
@@ -38,7 +15,7 @@ MemoryUse::MemoryUse(const Graph& graph, const std::deque<Task>& tasks, bool may
     });
   }
   for (u32 task = 0; may_reuse && task < tasks.size(); ++task) {
-    if (tasks[task].library == nullptr && !tasks[task].body->has_columns())
+    if (tasks[task].library == nullptr && !tasks[task].vector && !tasks[task].body->has_columns())
       reuse_inputs(graph, *tasks[task].body, task);
   }
 }

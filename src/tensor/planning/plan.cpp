@@ -4,6 +4,8 @@
 
 #include "ir/types.hpp"
 #include "tensor/planning/describe.hpp"
+#include "tensor/planning/dot_step.hpp"
+#include "tensor/planning/dots.hpp"
 #include "tensor/planning/library_steps.hpp"
 #include "tensor/planning/memory_use.hpp"
 #include "tensor/planning/prepare.hpp"
@@ -13,6 +15,7 @@ namespace reprise::lazy {
 namespace {
 
 Step step_for(const StepContext& context, Task task) {
+  if (task.vector) return dot_step(context, std::move(task));
   if (task.library == nullptr) return kernel_step(context, std::move(*task.body));
   if (task.library->kind() == OpKind::product) return product_step(context, std::move(task));
   return library_step(context, *task.library);
@@ -28,7 +31,10 @@ Plan::Plan(const Device& device, const RelativeForm& form, std::span<const std::
   symbols_.begin(form.words, earlier);
   Graph graph = decode(form, symbols_, tape_);
   prepare(graph);
-  std::deque<Task> tasks = fuse(graph, form.may_fuse);
+  // A CPU's products are shaped for its vector registers, and it starts a kernel in next to no time.
+  const Fusing fusing = device.info().kind == DeviceKind::cpu ? Fusing::without_dots : Fusing::all;
+  std::deque<Task> tasks = fuse(graph, form.may_fuse ? fusing : Fusing::none);
+  merge_dot_tasks(graph, tasks);
   const MemoryUse memory(graph, tasks, form.may_fuse);
   const StepContext context{device, graph, form, memory.homes, kernels, compiles_};
   for (Task& task : tasks) stages_.push_back({.step = step_for(context, std::move(task))});

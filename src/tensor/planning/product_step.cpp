@@ -140,7 +140,7 @@ class ProductPlanner {
       if (term != given && other.kind == TermKind::load && are_same(other.place, place)) prologue->merge(term, given);
     }
     base->kind = TermKind::given;
-    host(side, {Description(context_, std::move(*prologue), false), given, 0});
+    host(side, {Description(context_, std::move(*prologue), 1), given, 0});
   }
 
   void add_result(std::optional<Cluster> epilogue) {
@@ -158,7 +158,7 @@ class ProductPlanner {
       planned_.matrices[2].region.reset();
     }
     const auto given = std::ranges::find(epilogue->terms, TermKind::given, &Term::kind) - epilogue->terms.begin();
-    Hosted hosted{Description(context_, *epilogue, false), static_cast<u32>(given), returned};
+    Hosted hosted{Description(context_, *epilogue, 1), static_cast<u32>(given), returned};
     for (const Size& size : node_.sizes) hosted.product_sizes.push_back(hosted.description.add_number(size));
     hosted.ends_in_columns = epilogue->sizes.size() > 1 && epilogue->sizes.back() == node_.sizes.back();
     host(2, std::move(hosted));
