@@ -7,30 +7,14 @@ Prints each ratio beside its target, and exits with 1 if a target was missed or 
 import argparse
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from ratios import HERE, Measurements, Ours, Row, Theirs, judge, parse_arguments, print_table
 
-COMPILED = "torch.compile with a graph"
-# Our figure; what PyTorch prints before its own, and what that is; the target on CUDA; what NumPy prints.
-FIGURES: list[tuple[str, str, str, dict[str, float], str | None]] = [
-    *(
-        (f"tensor.{name}", f"\n{name}:", "PyTorch at its best", {"at_least": 0.97}, f"\n{name}:")
-        for name in ("chain", "softmax", "rms_norm", "sum")
-    ),
-    # These two are times, and their target is a speed of 0.9.
-    ("sort.with_indices", "with indices:", "PyTorch", {"at_most": 1.11}, "with indices:"),
-    ("scan.inclusive", "scan:", "PyTorch", {"at_most": 1.11}, "scan:"),
-    ("matmul.f32", "float32:", "cuBLAS", {"at_least": 0.85}, "matmul:"),
-    ("matmul.bf16", "bfloat16:", "cuBLAS", {"at_least": 0.6}, None),
-]
-for model in ("decode-135m", "decode-1b"):
-    FIGURES += [
-        (f"{model}.token", r"compiled \+ graph:", COMPILED, {"at_most": 1.0}, "a token:"),
-        (f"{model}.token_overlapped", r"compiled \+ graph:", COMPILED, {}, None),
-        (f"{model}.first_token", "compiling:", "torch.compile, compiling", {"at_most": 0.1}, None),
-    ]
-PARTS = list(dict.fromkeys(figure[0].split(".")[0] for figure in FIGURES))
+MODELS = ("decode-135m", "decode-1b")
+STREAMING = ("chain", "softmax", "rms_norm", "sum")
+PARTS = ["tensor", "sort", "scan", "matmul", "attention", *MODELS]
 
 
 def cold_caches(folder: Path) -> tuple[str, ...]:
@@ -40,19 +24,59 @@ def cold_caches(folder: Path) -> tuple[str, ...]:
     return (*(f"{name}={folder / name}" for name in caches), *drivers)
 
 
-def rows(device: str, scratch: Path) -> list[Row]:
-    made = []
-    for name, pattern, label, target, numpy_pattern in FIGURES:
-        part = name.split(".")[0]
-        settings = cold_caches(scratch / part) if part.startswith("decode") else ()
-        ours = Ours(device, name, settings)
-        if device != "cpu":
-            peer = Theirs("torch_peers", pattern, label, settings, (part,))
-            made.append(Row(ours, peer, **(target if device == "cuda" else {})))
-        else:
-            numpy = Theirs("numpy_peers", numpy_pattern, "NumPy", (), (part,)) if numpy_pattern else None
-            made.append(Row(ours, numpy))
+def settings_for(name: str, scratch: Path) -> tuple[str, ...]:
+    part = name.split(".")[0]
+    return cold_caches(scratch / part) if part in MODELS else ()
+
+
+def gpu_rows(device: str, scratch: Path) -> list[Row]:
+    def row(name: str, pattern: str, label: str, targets_on: tuple[str, ...] = ("cuda",), **target: float) -> Row:
+        """`pattern` is what PyTorch prints before its figure, and `label` says what that is."""
+        settings = settings_for(name, scratch)
+        peer = Theirs("torch_peers", pattern, label, settings, (name.split(".")[0],))
+        return Row(Ours(device, name, settings), peer, **(target if device in targets_on else {}))
+
+    made = [
+        *(row(f"tensor.{name}", f"\n{name}:", "PyTorch at its best", at_least=0.97) for name in STREAMING),
+        *(row(f"tensor.{name}", "copy:", "a copy", ("cuda", "vulkan"), at_least=0.9) for name in STREAMING),
+        # These two are times, and their target is a speed of 0.9.
+        row("sort.with_indices", "with indices:", "PyTorch", at_most=1.11),
+        row("scan.inclusive", "scan:", "PyTorch", at_most=1.11),
+        row("matmul.f32", "float32:", "cuBLAS", at_least=0.85),
+        row("matmul.bf16", "bfloat16:", "cuBLAS", at_least=0.9),
+        row("matmul.f16", r"\.float16:", "cuBLAS", ("vulkan",), at_least=0.4),
+        row("attention.prefill", "attention:", "PyTorch", at_least=0.7),
+    ]
+    for model in MODELS:
+        token = row(f"{model}.token", r"compiled \+ graph:", "torch.compile with a graph", at_most=0.75)
+        made += [
+            token,
+            row(f"{model}.token_overlapped", r"compiled \+ graph:", "torch.compile with a graph"),
+            row(f"{model}.first_token", "compiling:", "torch.compile, compiling", at_most=0.1),
+        ]
+        if device == "vulkan":
+            made.append(Row(token.ours, replace(token.ours, device="cuda"), at_most=1.5))
     return made
+
+
+def cpu_rows(scratch: Path) -> list[Row]:
+    def row(name: str, pattern: str | None = None) -> Row:
+        numpy = Theirs("numpy_peers", pattern, "NumPy", (), (name.split(".")[0],)) if pattern else None
+        return Row(Ours("cpu", name, settings_for(name, scratch)), numpy)
+
+    return [
+        *(row(f"tensor.{name}", f"\n{name}:") for name in STREAMING),
+        row("sort.with_indices", "with indices:"),
+        row("scan.inclusive", "scan:"),
+        row("matmul.f32", "matmul:"),
+        row("matmul.bf16"),
+        row("attention.prefill"),
+        *(each for model in MODELS for each in (row(f"{model}.token", "a token:"), row(f"{model}.first_token"))),
+    ]
+
+
+def rows(device: str, scratch: Path) -> list[Row]:
+    return cpu_rows(scratch) if device == "cpu" else gpu_rows(device, scratch)
 
 
 def main() -> int:
