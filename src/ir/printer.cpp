@@ -32,8 +32,10 @@ std::string tile_subject(const Instruction& instruction) {
   const TileShape shape = TileShape::of(instruction);
   std::string sides = fmt::format(" {} {}x{}", name_of(shape.type), shape.rows, shape.columns);
   if (instruction.op != Op::tile_multiply) return sides;
-  return fmt::format(" m{}{}x{}{}{}", instruction.target, sides, shape.inner,
-                     shape.a_is_transposed ? " a transposed" : "", shape.b_is_transposed ? " b transposed" : "");
+  return fmt::format(" m{}{}x{}{}{}{}{}{}", instruction.target, sides, shape.inner,
+                     shape.a_is_transposed ? " a transposed" : "", shape.b_is_transposed ? " b transposed" : "",
+                     shape.is_by_rows ? " by rows" : "", shape.a_is_held ? " a held" : "",
+                     shape.may_lag ? " may lag" : "");
 }
 
 /// What an instruction names, apart from its operands.

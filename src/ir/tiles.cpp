@@ -17,12 +17,16 @@ TileShape TileShape::of(const Instruction& instruction) {
           field(16, 16),
           field(32, 16),
           field(56, 1) != 0,
-          field(57, 1) != 0};
+          field(57, 1) != 0,
+          field(58, 1) != 0,
+          field(59, 1) != 0,
+          field(60, 1) != 0};
 }
 
 u64 TileShape::immediate() const {
   return u64{rows} | u64{columns} << 16U | u64{inner} << 32U | static_cast<u64>(type) << 48U |
-         u64{a_is_transposed} << 56U | u64{b_is_transposed} << 57U;
+         u64{a_is_transposed} << 56U | u64{b_is_transposed} << 57U | u64{is_by_rows} << 58U | u64{a_is_held} << 59U |
+         u64{may_lag} << 60U;
 }
 
 // Matrix units may want a chunk of padding after each row. Plain code wants one after every fourth.
@@ -48,6 +52,11 @@ std::string mistake_in_sums(const TileShape& shape, GroupSize group) {
   if (!std::has_single_bit(group.x) || group.y != 1 || group.z != 1) {
     return fmt::format("expected a group on one axis whose size is a power of two, received ({}, {}, {})", group.x,
                        group.y, group.z);
+  }
+  if (shape.is_by_rows ? !is_half(shape.type) || group.x != 2 * shape.rows ||
+                             (shape.a_is_held && shape.inner > RowLayout::kMostHeldColumns)
+                       : shape.a_is_held) {
+    return "expected sums by rows to be of 16-bit floats, with two invocations for each row";
   }
   const u32 held = shape.rows * shape.columns / group.x;
   if (held >= 1 && held <= kMostTileSums) return "";

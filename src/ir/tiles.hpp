@@ -36,6 +36,13 @@ struct TileShape {
   /// `a` is stored as `inner` by `rows`, and `b` as `columns` by `inner`.
   bool a_is_transposed = false;
   bool b_is_transposed = false;
+  /// The sums lie as `RowLayout` says, whatever the back end would choose. For 16-bit floats.
+  bool is_by_rows = false;
+  /// By rows, `a` is not in memory: its elements follow the sums as operands, in `f32` and in that layout.
+  bool a_is_held = false;
+  /// In a loop whose body does nothing else with the sums: the product may go on reading its tiles until the next
+  /// turn's is made, or the loop ends.
+  bool may_lag = false;
 
   static TileShape of(const Instruction& instruction);
   [[nodiscard]] u64 immediate() const;
@@ -52,6 +59,26 @@ struct TileShape {
   [[nodiscard]] u32 chunk() const { return 16 / size_bytes(type); }
   /// The elements that a stored tile takes, with room for any back end's padding.
   [[nodiscard]] u32 footprint() const;
+};
+
+/// Each four neighbours hold two whole rows, so a group has twice as many invocations as the sums have rows. Matrix
+/// units that lay sums out like this take them back as an operand.
+struct RowLayout {
+  static constexpr u32 kTeamSize = 4;
+  static constexpr u32 kRowsApart = 8;
+  static constexpr u32 kMostHeldColumns = 128;
+
+  template <class Number>
+  static Number first_row(const Number& self) {
+    return (self >> 5U) * 16U + ((self >> 2U) & 7U);
+  }
+  template <class Number>
+  static Number first_column(const Number& self) {
+    return (self & 3U) * 2U;
+  }
+  /// Which of its two rows an invocation's sum of that number is in, and how far from its first column.
+  static constexpr u32 side_of(u32 held) { return held / 2 % 2; }
+  static constexpr u32 column_of(u32 held) { return held / 4 * 8 + held % 2; }
 };
 
 /// Why no tile can be stored with this type and these rows and columns, or nothing.

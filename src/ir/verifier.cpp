@@ -371,10 +371,10 @@ class BodyVerifier {
     }
     require_none(mistake_in_tile(shape.a()));
     require(operand_type(0) == ScalarType::u32 && operand_type(1) == ScalarType::u32, "takes starts of u32");
-    require_alike(instruction.lanes, 2);
+    require_alike(instruction.lanes + (shape.a_is_held ? shape.inner / 2 : 0), 2);
     const Memory& array = memory();
     require(array.space == Space::shared && array.element == element_type(shape.type) &&
-                array.count >= std::max(shape.a().footprint(), shape.b().footprint()) &&
+                array.count >= std::max(shape.a_is_held ? 0 : shape.a().footprint(), shape.b().footprint()) &&
                 array.count % (kTileAlignmentBytes / size_bytes(shape.type)) == 0,
             "names no shared array that can hold its tiles");
     return true;

@@ -44,6 +44,33 @@ ValueId check_axis(const Tile& tile, const Input& index, u32 extent, u32 axis) {
 
 void end_batch(u32 pending) { Tracer::at({}).statement({.op = Op::await_copies, .immediate = pending}); }
 
+/// If `held` has its elements, `a` gives only its sides.
+void multiply(Tracer& tracer, const TileSums& sums, const Tile& a, const Tile& b, const ProductOptions& options,
+              std::span<const AnyVal> held) {
+  const auto sides = [](const Tile& tile) {
+    return tile.is_transposed ? std::pair(tile.columns, tile.rows) : std::pair(tile.rows, tile.columns);
+  };
+  const auto [rows, inner] = sides(a);
+  if (rows != sums.rows || sides(b) != std::pair(inner, sums.columns)) {
+    tracer.fail(fmt::format("expected tiles whose product is ({}, {}), received ({}, {}) and ({}, {})", sums.rows,
+                            sums.columns, rows, inner, sides(b).first, sides(b).second));
+  }
+  const TileShape shape{sums.type,          rows,          sums.columns,   inner, a.is_transposed, b.is_transposed,
+                        options.is_by_rows, !held.empty(), options.may_lag};
+  static_cast<void>(tracer.node(b.memory));
+  ir::Instruction product{.op = Op::tile_multiply,
+                          .type = shape.sum_type(),
+                          .lanes = static_cast<u8>(sums.held.size()),
+                          .target = tracer.node(a.memory).target,
+                          .immediate = shape.immediate(),
+                          .operands = {id_of(as_u32(a.start)), id_of(as_u32(b.start))}};
+  for (const Lvalue& place : sums.held)
+    product.operands.push_back(tracer.load_variable(tracer.node(place.root).target));
+  for (const AnyVal& element : held) product.operands.push_back(tracer.scalar(element.input()));
+  ValueId result = tracer.define(std::move(product));
+  for (const Lvalue& place : sums.held) tracer.store_variable(tracer.node(place.root).target, result++);
+}
+
 /// The memory of all tiles of one type, as an array of their sums.
 class SumsInTiles {
  public:
@@ -123,6 +150,25 @@ void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& firs
 
 void store_chunk(const Tile& tile, const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values) {
   AnySpan(tile.memory, tile.type).store_wide(index_in(tile, row, column), values);
+}
+
+void multiply_tiles(const TileSums& sums, const Tile& a, const Tile& b, const ProductOptions& options) {
+  multiply(Tracer::at({}), sums, a, b, options, {});
+}
+
+void multiply_held(const TileSums& sums, std::span<const AnyVal> a, const Tile& b) {
+  const Tile sides{b.memory, b.start, b.type, sums.rows, static_cast<u32>(2 * a.size()), 1, false};
+  multiply(Tracer::at({}), sums, sides, b, {.is_by_rows = true}, a);
+}
+
+AnyVals load_sums(const TileSums& sums) {
+  AnyVals values;
+  for (const Lvalue& place : sums.held) values.emplace_back(Input{trace::load(place), place.type, {}});
+  return values;
+}
+
+void store_sums(const TileSums& sums, std::span<const AnyVal> values) {
+  for (std::size_t held = 0; held < values.size(); ++held) trace::store(sums.held[held], values[held].input());
 }
 
 void end_batch_of_loads() { end_batch(ir::kMostPendingCopies); }
@@ -248,27 +294,7 @@ TileSums trace::tile_sums(ScalarType type, u32 rows, u32 columns, Line line) {
 }
 
 void trace::multiply_tiles(const TileSums& sums, const Tile& a, const Tile& b, Line line) {
-  Tracer& tracer = Tracer::at(line);
-  const auto sides = [](const Tile& tile) {
-    return tile.is_transposed ? std::pair(tile.columns, tile.rows) : std::pair(tile.rows, tile.columns);
-  };
-  const auto [rows, inner] = sides(a);
-  if (rows != sums.rows || sides(b) != std::pair(inner, sums.columns)) {
-    tracer.fail(fmt::format("expected tiles whose product is ({}, {}), received ({}, {}) and ({}, {})", sums.rows,
-                            sums.columns, rows, inner, sides(b).first, sides(b).second));
-  }
-  const TileShape shape{sums.type, rows, sums.columns, inner, a.is_transposed, b.is_transposed};
-  static_cast<void>(tracer.node(b.memory));
-  ir::Instruction product{.op = Op::tile_multiply,
-                          .type = shape.sum_type(),
-                          .lanes = static_cast<u8>(sums.held.size()),
-                          .target = tracer.node(a.memory).target,
-                          .immediate = shape.immediate(),
-                          .operands = {lang::id_of(lang::as_u32(a.start)), lang::id_of(lang::as_u32(b.start))}};
-  for (const Lvalue& place : sums.held)
-    product.operands.push_back(tracer.load_variable(tracer.node(place.root).target));
-  ir::ValueId result = tracer.define(std::move(product));
-  for (const Lvalue& place : sums.held) tracer.store_variable(tracer.node(place.root).target, result++);
+  lang::multiply(Tracer::at(line), sums, a, b, {}, {});
 }
 
 void trace::for_each_sum(const TileSums& sums, FunctionRef<void(const Lvalue&, Value row, Value column)> visit,

@@ -23,6 +23,19 @@ void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& firs
 /// Stores 16 bytes of a row, at a column that is a multiple of their count.
 void store_chunk(const Tile& tile, const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values);
 
+/// As the fields of `ir::TileShape` with these names.
+struct ProductOptions {
+  bool is_by_rows = false;
+  bool may_lag = false;
+};
+
+void multiply_tiles(const TileSums& sums, const Tile& a, const Tile& b, const ProductOptions& options);
+/// `a` is sums by rows, which are rounded to the type of `b`. So are `sums`.
+void multiply_held(const TileSums& sums, std::span<const AnyVal> a, const Tile& b);
+/// This invocation's, for sums by rows.
+AnyVals load_sums(const TileSums& sums);
+void store_sums(const TileSums& sums, std::span<const AnyVal> values);
+
 /// Ends a batch of loads, without waiting for any.
 void end_batch_of_loads();
 

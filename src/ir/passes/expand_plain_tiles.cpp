@@ -123,6 +123,46 @@ void add_block_of_steps(const Operand& a, const Operand& b, u32 first_step, Valu
   }
 }
 
+/// Slow, as only a device whose matrix units have this layout has a reason to ask for it.
+Values multiply_by_rows(const TileCode::Product& product, const Values& first_sums) {
+  Builder& builder = product.a_start.builder();
+  const TileShape& shape = product.shape;
+  const Expr self(builder, builder.emit(Op::local_id, S::u32, {}));
+  const auto load = [&](const TileShape& tile, bool is_transposed, Expr start, Expr row, Expr column) {
+    const Expr index = start + (is_transposed ? offset_in(tile, column, row) : offset_in(tile, row, column));
+    const ValueId element =
+        builder.define({.op = Op::load, .type = tile.type, .target = product.memory, .operands = {index.id()}});
+    return Expr(builder, element).cast(S::f32);
+  };
+  const auto left = [&](u32 side, Expr step) {
+    if (!shape.a_is_held) {
+      const Expr row = RowLayout::first_row(self) + side * RowLayout::kRowsApart;
+      return load(shape.a(), shape.a_is_transposed, product.a_start, row, step);
+    }
+    Expr offered = product.a.front();
+    for (u32 held = 0; held < product.a.size(); ++held) {
+      if (RowLayout::side_of(held) != side) continue;
+      offered = select((step & ~6U) == RowLayout::column_of(held), product.a[held], offered);
+    }
+    const Expr holder = (self & ~(RowLayout::kTeamSize - 1)) + ((step >> 1U) & 3U);
+    const ValueId element = builder.emit(Op::subgroup_shuffle, S::f32, {offered.id(), holder.id()});
+    return Expr(builder, element).cast(shape.type).cast(S::f32);
+  };
+  const std::vector<math::Variable> sums(first_sums.begin(), first_sums.end());
+  builder.for_(self.like(0).id(), self.like(shape.inner).id(), self.like(1).id(), [&](ValueId counter) {
+    const Expr step(builder, counter);
+    const Values a{left(0, step), left(1, step)};
+    for (u32 held = 0; held < sums.size(); ++held) {
+      const Expr column = RowLayout::first_column(self) + RowLayout::column_of(held);
+      const Expr b = load(shape.b(), shape.b_is_transposed, product.b_start, step, column);
+      sums[held].set(sums[held].get() + a[RowLayout::side_of(held)] * b);
+    }
+  });
+  Values results;
+  for (const math::Variable& sum : sums) results.push_back(sum.get());
+  return results;
+}
+
 class PlainTiles final : public TileCode {
  public:
   explicit PlainTiles(u32 unrolled_products) : unrolled_products_(unrolled_products) {}
@@ -147,6 +187,7 @@ class PlainTiles final : public TileCode {
   }
 
   [[nodiscard]] Values multiply(const Product& product, Values sums) const override {
+    if (product.shape.is_by_rows) return multiply_by_rows(product, sums);
     Builder& builder = product.a_start.builder();
     const TileShape& shape = product.shape;
     const Spread spread(shape, builder.kernel().options.group_size.x);

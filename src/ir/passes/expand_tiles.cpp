@@ -61,9 +61,13 @@ TileCode::Values expand(Builder& builder, const Instruction& instruction, const 
   if (instruction.op == Op::tile_index) return {code.index(shape, operands[0], operands[1])};
   if (instruction.op != Op::tile_multiply) return code.positions(builder, shape, instruction.op == Op::tile_rows);
   const Memory memory = builder.kernel().memories[instruction.target];
-  return code.multiply({shape, instruction.target, safe_start(operands[0], shape.a(), memory),
-                        safe_start(operands[1], shape.b(), memory)},
-                       {operands.begin() + 2, operands.end()});
+  const auto end_of_sums = operands.begin() + 2 + instruction.lanes;
+  return code.multiply({shape,
+                        instruction.target,
+                        safe_start(operands[0], shape.a(), memory),
+                        safe_start(operands[1], shape.b(), memory),
+                        {end_of_sums, operands.end()}},
+                       {operands.begin() + 2, end_of_sums});
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ class TileCode {
     u32 memory;
     math::Expr a_start;
     math::Expr b_start;
+    /// If it is held.
+    Values a = {};
   };
 
   /// In every layout, rows that are a multiple of this apart are a fixed distance apart.

@@ -24,6 +24,7 @@ constexpr u32 kLeastShare = 128;
 constexpr u32 kFeaturesInFlight = 64;
 
 constexpr auto kTiles = std::to_array<TiledAttention>({{64, 64, 128}, {64, 32, 128}, {32, 32, 128}, {32, 16, 64}});
+constexpr auto kHeldTiles = std::to_array<HeldAttention>({{128, 128}, {128, 64}, {64, 64}});
 
 bool is_gpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu && device.kind != DeviceKind::software; }
 
@@ -94,6 +95,8 @@ StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& prob
     shape.most_splits = static_cast<u32>(u64{2} * device.compute_units / groups);
     shape.least_share = kLeastShare;
   }
+  // With few groups, each turn of their loops would wait for memory with nothing else to do.
+  if (is_gpu(device) && groups < device.compute_units) shape.prefetched_keys = kMostKeysUnsplit;
   return shape;
 }
 
@@ -105,9 +108,29 @@ std::optional<TiledAttention> tiled_shape(const DeviceInfo& device, const Attent
   return std::nullopt;
 }
 
+std::optional<HeldAttention> held_shape(const DeviceInfo& device, const Attention& problem) {
+  // Only CUDA's matrix units are known to hold sums by rows, and only there does a group get this much shared memory.
+  constexpr u32 kLeastSharedBytes = 96 * 1024;
+  const ScalarType type = problem.query.buffer.type().scalar;
+  const bool has_units =
+      type == ScalarType::f16 ? device.has_f16_tiles : type == ScalarType::bf16 && device.has_bf16_tiles;
+  if (!has_units || device.max_shared_bytes < kLeastSharedBytes || problem.mask.buffer || problem.soft_cap ||
+      problem.queries.typical <= kMostStreamedQueries) {
+    return std::nullopt;
+  }
+  const u64 heads = std::min(magnitude(problem.batch.typical) * magnitude(problem.query_heads.typical), u64{1} << 20U);
+  for (const HeldAttention& shape : kHeldTiles) {
+    const bool fills_device = magnitude(problem.queries.typical) / shape.queries * heads >= device.compute_units;
+    if ((fills_device || &shape == &kHeldTiles.back()) && fits(device, problem, shape)) return shape;
+  }
+  return std::nullopt;
+}
+
 void attention(const Stream& stream, const Attention& problem) {
   check(problem);
   const Device device = stream.device();
+  if (const std::optional<HeldAttention> shape = held_shape(device.info(), problem))
+    return launch(stream, problem, *shape);
   if (const std::optional<TiledAttention> shape = tiled_shape(device.info(), problem))
     return launch(stream, problem, *shape);
   launch(stream, problem, streamed_shape(device.info(), problem));

@@ -84,8 +84,12 @@ RunMatrix AttentionCall::out_matrix(const AnyVal& head) const {
   return matrix(out_, head, queries(), problem_.value_features);
 }
 
+AnyVal AttentionCall::scale() const {
+  return (problem_.scale ? scale_() : AnyVal(1 / std::sqrt(problem_.key_features))).to(sum_type());
+}
+
 AnyVal AttentionCall::score(const AnyVal& product, const Query& query, const AnyVal& key, const AnyVal& end) const {
-  AnyVal result = product * (problem_.scale ? scale_().to(sum_type()) : 1 / std::sqrt(problem_.key_features));
+  AnyVal result = product * scale();
   if (problem_.soft_cap) {
     const AnyVal cap = soft_cap_().to(sum_type());
     result = lang::apply("tanh", {result / cap}) * cap;

@@ -43,6 +43,7 @@ class AttentionCall : public KernelCall {
   [[nodiscard]] RunMatrix value_matrix(const lang::AnyVal& key_head, const lang::AnyVal& length) const;
   [[nodiscard]] RunMatrix out_matrix(const lang::AnyVal& head) const;
 
+  [[nodiscard]] lang::AnyVal scale() const;
   /// Scales, caps and masks `product`. A key at `end` or past it scores minus infinity.
   [[nodiscard]] lang::AnyVal score(const lang::AnyVal& product, const Query& query, const lang::AnyVal& key,
                                    const lang::AnyVal& end) const;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/types.hpp"
+#include "lang/prefetch.hpp"
 #include "primitives/attention/attention_call.hpp"
 #include "primitives/attention/kernels.hpp"
 #include "primitives/matmul/lanes.hpp"
@@ -51,6 +52,15 @@ void store_result(const AttentionCall& call, const Query& query, const AnyVal& f
   out.store_run(query.position, feature, AnyVals{whole.sum * normaliser_of(whole.total)});
 }
 
+void prefetch_row(const lang::StridedMatrix& matrix, const AnyVal& row, u32 columns) {
+  // Memory is fetched in pairs of sectors.
+  constexpr u32 kFetchedBytes = 64;
+  for (u32 column = 0; column < columns; column += kFetchedBytes / ir::size_bytes(matrix.span.type())) {
+    lang::prefetch(matrix.span,
+                   matrix.start + row.to<i64>() * matrix.rows.stride + matrix.columns.stride.to<i64>() * column);
+  }
+}
+
 /// The parts of a split launch lie as `(batch, head, query, split)`.
 struct SplitParts {
   u32 buffer = 0;
@@ -87,6 +97,15 @@ class StreamedKernel {
       begin = min(AnyVal(group_id(1)) * share, end);
       end = min(begin + share, end);
     }
+    RunMatrix keys = call_.key_matrix(key_head_, end);
+    RunMatrix values = call_.value_matrix(key_head_, end);
+    if (shape_.prefetched_keys > 0) {
+      const AnyVal last = min(end, begin + shape_.prefetched_keys);
+      for_range(begin + local_id(), last, shape_.teams * shape_.team_size, [&](const AnyVal& key) {
+        prefetch_row(keys.matrix, key, call_.problem().key_features);
+        prefetch_row(values.matrix, key, call_.problem().value_features);
+      });
+    }
     for (u32 index = 0; index < shape_.queries; ++index) {
       const Query query = query_at(first_row_ + index);
       lang::StridedMatrix matrix = call_.query_matrix(query.head).matrix;
@@ -96,8 +115,6 @@ class StreamedKernel {
                          AnyVar(minus_infinity(type_)), AnyVar(AnyVal(0).to(type_)),
                          lang::make_variables(held(call_.problem().value_features), AnyVal(0).to(type_))});
     }
-    RunMatrix keys = call_.key_matrix(key_head_, end);
-    RunMatrix values = call_.value_matrix(key_head_, end);
     for (RunMatrix* runs : {&keys, &values}) runs->matrix.span = runs->matrix.span.eager();
     lang::with_run_widths({&keys, &values}, [&] {
       for_range(begin, end, shape_.teams * shape_.unroll,
@@ -252,7 +269,7 @@ void launch(const Stream& stream, const Attention& problem, const StreamedAttent
   Attention first = problem;
   first.overwrites_out = problem.overwrites_out && !is_split;
   AttentionCall call("attention_streamed", first, {.key_and_value = shape.run});
-  call.specialise(shape.queries, shape.team_size, shape.unroll, is_split, subgroup_size);
+  call.specialise(shape.queries, shape.team_size, shape.unroll, is_split, shape.prefetched_keys, subgroup_size);
 
   Scalar<i64> splits = 1;
   AnyBuffer parts;

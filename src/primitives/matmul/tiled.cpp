@@ -70,20 +70,21 @@ void trace_tiled(TracedProduct& product, const Tiled& shape, ScalarType type, co
 
   // Loads past the end touch nothing and give zeros, so the pipeline needs no draining.
   const auto pipeline = [&] {
-    const u32 ahead = shape.stages - 1;
+    const u32 ahead = shape.stages - (shape.lags ? 2 : 1);
     lang::for_range(0, ahead, 1, [&](const AnyVal& stage) {
       lang::end_batch_of_loads();
       load(stage, product.inner_begin + stage * shape.inner);
     });
+    const auto after = [&](const AnyVal& stage) { return select(stage == shape.stages - 1, 0, stage + 1); };
     const lang::AnyVar current(0);
     const lang::AnyVar spent(ahead);
     for_range(product.inner_begin, product.inner_end, shape.inner, [&](const AnyVal& inner) {
       await_tiles(ahead - 1);
       const AnyVal stage = current.load();
       load(spent.load(), inner + ahead * shape.inner);
-      detail::trace::multiply_tiles(sums, a.at(stage), lang::transposed(b.at(stage)), {});
-      spent.store(stage);
-      current.store(select(stage == ahead, 0, stage + 1));
+      lang::multiply_tiles(sums, a.at(stage), lang::transposed(b.at(stage)), {.may_lag = shape.lags});
+      spent.store(after(spent.load()));
+      current.store(after(stage));
     });
   };
   lang::with_run_widths({&product.a, &product.b}, [&] {
@@ -122,12 +123,13 @@ void launch(const Stream& stream, const Matmul& product, const Tiled& shape, con
   const auto runs_of = [&](const Matrix& matrix) {
     return Runs{chunk, matrix.row_stride.is(1) && !matrix.column_stride.is(1)};
   };
-  // Four sums are one access to shared memory. An epilogue's own accesses are not wide, and so coalesce only if
-  // neighbours have adjacent elements.
+  // Four sums are one access to shared memory, and eight halves one store. An epilogue's own accesses are not wide, and
+  // so coalesce only if neighbours have adjacent elements.
   const bool has_wide_out = product.out.buffer && product.out.column_stride.is(1);
-  const ProductRuns runs{runs_of(product.a), runs_of(product.b), {has_wide_out ? 4U : 1U}};
+  const u32 out_run = ir::size_bytes(product.out.type) == 2 && !product.fusion.epilogue ? 8 : 4;
+  const ProductRuns runs{runs_of(product.a), runs_of(product.b), {has_wide_out ? out_run : 1U}};
   ProductCall call("matmul_tiled", product, runs, partition);
-  call.specialise(shape.rows, shape.columns, shape.inner, shape.stages, runs.out.count);
+  call.specialise(shape.rows, shape.columns, shape.inner, shape.stages, shape.lags, runs.out.count);
   const Scalar<i64> tiles = ceil_div(product.rows.value, shape.rows) * ceil_div(product.columns.value, shape.columns);
   call.launch(stream, tiles, shape.group_size, [&](TracedProduct& traced) { trace_tiled(traced, shape, type, runs); });
 }

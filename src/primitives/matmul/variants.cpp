@@ -22,8 +22,9 @@ constexpr u64 kMostElementsToTurn = u64{1} << 26U;
 constexpr u64 kBusyInvocations = 1024;
 
 // Each list goes from the tiles that reuse their operands most to those that give a small product the most groups.
-constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 256},
-                                                            {256, 128, 64, 4, 256},
+constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 256, false, true},
+                                                            {256, 128, 64, 4, 256, false, true},
+                                                            {128, 256, 64, 4, 256},
                                                             {128, 256, 32, 3, 256},
                                                             {128, 128, 64, 3, 256},
                                                             {128, 128, 32, 4, 128},
@@ -163,8 +164,9 @@ std::vector<Variant> variants_for_cpu(const DeviceInfo& device, const SizeClass&
 std::string to_string(const Variant& variant) {
   const std::string splits = variant.splits == 1 ? "" : fmt::format(", split {} ways", variant.splits);
   if (const auto* tile = std::get_if<Tiled>(&variant.kernel)) {
-    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}{}", tile->rows, tile->columns, tile->inner,
-                       tile->stages, tile->group_size, tile->turns_operands ? ", turned" : "", splits);
+    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}{}{}", tile->rows, tile->columns, tile->inner,
+                       tile->stages, tile->group_size, tile->turns_operands ? ", turned" : "",
+                       tile->lags ? ", lagging" : "", splits);
   }
   const auto& shape = std::get<Streamed>(variant.kernel);
   return fmt::format("streamed {}x{}, {} runs of {} {}, {}x{} invocations{}{}", shape.rows, shape.columns, shape.unroll,

@@ -38,6 +38,8 @@ struct Tiled {
   /// Operands that run along `inner` are first copied the other way round. Plain code then has both factors of a step
   /// in adjacent registers, which a GPU reads with fewer bank conflicts.
   bool turns_operands = false;
+  /// One stage fewer is loading, so that matrix units can start each product before the last has ended.
+  bool lags = false;
 };
 
 struct Variant {

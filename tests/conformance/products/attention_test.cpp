@@ -203,6 +203,26 @@ TEST_P(Attention, TheKernelsThatOtherDevicesChooseAreRightToo) {
   EXPECT_TRUE(prefill.has_right_result());
 }
 
+TEST_P(Attention, ScoresThatStayInRegistersGiveTheSameResults) {
+  const std::initializer_list<Case> cases{
+      {.type = S::bf16, .query_heads = 2, .key_heads = 1, .queries = 19, .keys = 53, .causal_offset = 34},
+      {.type = S::bf16, .query_heads = 1, .key_heads = 1, .queries = 19, .causal_offset = -17},
+      {.type = S::f16, .batch = 2, .queries = 3, .key_features = 7, .value_features = 21, .scale = -0.5F, .offset = 1}};
+  for (const Case& sizes : cases_for<Case>(device(), 2, cases)) {
+    Problem problem(stream(), sizes);
+    launch(stream(), problem.described(), primitives::HeldAttention{16, 16});
+    EXPECT_TRUE(problem.has_right_result());
+  }
+  if (!device().info().has_f16_tiles) return;
+  for (const u32 features : {64U, 128U}) {
+    Problem problem(stream(), {S::f16, 1, 2, 1, 200, 333, features, features, 133});
+    const primitives::HeldAttention shape{features, features};
+    if (!fits(device().info(), problem.described(), shape)) continue;
+    launch(stream(), problem.described(), shape);
+    EXPECT_TRUE(problem.has_right_result());
+  }
+}
+
 TEST_P(Attention, OneRecordingServesEveryLengthOfCache) {
   Problem longest(stream(), {.keys = 40});
   const primitives::Attention all = longest.described();

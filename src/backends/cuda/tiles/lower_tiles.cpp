@@ -1,6 +1,7 @@
 #include "backends/cuda/tiles/lower_tiles.hpp"
 
 #include "backends/cuda/tiles/background_copies.hpp"
+#include "backends/cuda/tiles/lagging_products.hpp"
 #include "backends/cuda/tiles/tensor_cores.hpp"
 #include "ir/passes/expand_plain_tiles.hpp"
 #include "ir/passes/settle_copies.hpp"
@@ -18,6 +19,7 @@ void lower_tiles(ir::Kernel& kernel, Architecture target, WarpGroups warp_groups
   ir::expand_plain_tiles(kernel, kUnrolledProducts);
   has_tensor_cores(target) ? copy_in_background(kernel) : ir::settle_copies(kernel);
   publish_stores(kernel);
+  finish_lagging_products(kernel);
 }
 
 }  // namespace reprise::cuda

@@ -36,19 +36,18 @@ class NativeWriter {
       case Kind::multiply:
         return on_sums(fmt::format("mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 {{%0, %1, %2, %3}}, "
                                    "{{%4, %5, %6, %7}}, {{%8, %9}}, {{%0, %1, %2, %3}};",
-                                   ir::name_of(native_.type)),
-                       'r') +
+                                   ir::name_of(native_.type))) +
                pins();
+      case Kind::pack:
+        return fmt::format(
+            R"(u32 v{0}; asm volatile("cvt.rn.{1}x2.f32 %0, %2, %1;" : "=r"(v{0}) : "f"(v{2}), "f"(v{3}));)",
+            instruction_.result, ir::name_of(native_.type), instruction_.operands[0], instruction_.operands[1]);
       case Kind::describe: return fmt::format("const u64 {} = {} >> 4 & 0x3fff;", results("v{}"), shared_address());
       case Kind::begin_warp_group: return sums() + pins() + statement("wgmma.fence.sync.aligned;");
-      case Kind::multiply_in_warp_group:
-        return on_sums(
-            fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {{{2}}}, {3}, 1, 1, 1, {4:d}, {5:d};",
-                        2 * instruction_.lanes, ir::name_of(native_.type), listed("%{}", 0, instruction_.lanes),
-                        listed("%{}", instruction_.lanes, 2), native_.a_is_turned, native_.b_is_turned),
-            'l');
+      case Kind::multiply_in_warp_group: return multiply_in_warp_group();
       case Kind::end_warp_group: return statement("wgmma.commit_group.sync.aligned;");
       case Kind::wait_for_warp_group: return sums() + statement("wgmma.wait_group.sync.aligned 0;") + pins();
+      case Kind::wait_for_earlier_products: return sums() + statement("wgmma.wait_group.sync.aligned 1;") + pins();
       case Kind::publish_to_warp_groups: break;
     }
     return statement("fence.proxy.async.shared::cta;");
@@ -74,6 +73,15 @@ class NativeWriter {
         operands.size() == 2 ? "16" : fmt::format("v{} ? 16 : 0", operands[2]));
   }
 
+  [[nodiscard]] std::string multiply_in_warp_group() const {
+    const u32 lanes = instruction_.lanes;
+    const std::string operands = input_count() == 2
+                                     ? fmt::format("{}, 1, 1, 1, {:d}", listed("%{}", lanes, 2), native_.a_is_turned)
+                                     : fmt::format("{{{}}}, %{}, 1, 1, 1", listed("%{}", lanes, 4), lanes + 4);
+    return on_sums(fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {{{2}}}, {3}, {4:d};", 2 * lanes,
+                               ir::name_of(native_.type), listed("%{}", 0, lanes), operands, native_.b_is_turned));
+  }
+
   [[nodiscard]] std::size_t input_count() const { return instruction_.operands.size() - instruction_.lanes; }
 
   /// Declares the results as copies of the last operands, to be updated in place.
@@ -90,10 +98,11 @@ class NativeWriter {
   /// one follows every product: NVRTC 13.0 never finishes if the results of a product go straight round a loop.
   [[nodiscard]] std::string pins() const { return fmt::format("pin({}); ", results("v{}")); }
 
-  /// The operands before the sums are inputs, of `constraint`.
-  [[nodiscard]] std::string on_sums(const std::string& assembly, char constraint) const {
+  /// The operands before the sums are inputs.
+  [[nodiscard]] std::string on_sums(const std::string& assembly) const {
     std::string inputs;
     for (const ir::ValueId operand : std::span(instruction_.operands).first(input_count())) {
+      const char constraint = kernel_.value_types[operand] == ScalarType::u64 ? 'l' : 'r';
       inputs += fmt::format(R"({}"{}"(v{}))", inputs.empty() ? "" : ", ", constraint, operand);
     }
     return fmt::format(R"({}asm volatile("{}" : {} : {}); )", sums(), assembly, results(R"("+f"(v{}))"), inputs);

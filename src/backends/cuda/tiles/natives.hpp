@@ -18,14 +18,18 @@ struct Native {
     load_fragments,
     /// `mma.sync.m16n8k16`: (four u32 of a, two of b, four sums) gives the sums.
     multiply,
+    /// (two f32) gives a u32 with both, rounded to `type`, the first in its low half.
+    pack,
     /// (index) gives a u64 with the address field of a `wgmma` descriptor.
     describe,
     /// These take sums and give them back. Between a `begin` and a `wait`, only the products may touch them.
     begin_warp_group,
-    /// `wgmma.m64nNk16`: (descriptor of a, descriptor of b, N / 2 sums).
+    /// `wgmma.m64nNk16`: (descriptor of a or four u32 of it, descriptor of b, N / 2 sums).
     multiply_in_warp_group,
     end_warp_group,
     wait_for_warp_group,
+    /// Waits for all but the products since the last `begin`, whose sums it takes.
+    wait_for_earlier_products,
     /// Lets `wgmma` see what this thread has stored.
     publish_to_warp_groups,
   };

@@ -91,6 +91,7 @@ std::optional<Deal> deal_to_warp_groups(const TileShape& shape, u32 group_size) 
 
 /// Each warp gets as square a part as may be, which needs the fewest fragments.
 Deal deal_to_warps(const TileShape& shape, u32 group_size) {
+  if (shape.is_by_rows) return {.units_down = shape.rows / kBlock, .rows = kBlock, .columns = shape.columns};
   Deal deal{.rows = shape.rows, .columns = shape.columns};
   while (deal.units_down * deal.units_across * kWarpSize < group_size) {
     const bool halves_rows = deal.rows > deal.columns;
@@ -122,6 +123,16 @@ void update(Native native, Values inputs, std::span<Expr> sums) {
   std::ranges::copy(emit(native, S::f32, sums.size(), inputs), sums.begin());
 }
 
+/// Of an `a` that is held: four registers for each step.
+std::vector<Values> held_fragments(const ir::TileCode::Product& product) {
+  std::vector<Values> fragments(product.a.size() / kHeldInBlock);
+  for (std::size_t held = 0; held < product.a.size(); held += 2) {
+    const Values pair{product.a[held], product.a[held + 1]};
+    fragments[held / kHeldInBlock].push_back(emit({Kind::pack, product.shape.type}, S::u32, 1, pair)[0]);
+  }
+  return fragments;
+}
+
 void multiply_in_warps(const ir::TileCode::Product& product, const Operand& a, const Operand& b, const Deal& deal,
                        Values& sums) {
   const Expr self = self_of(a.start.builder());
@@ -134,10 +145,12 @@ void multiply_in_warps(const ir::TileCode::Product& product, const Operand& a, c
     return emit({Kind::load_fragments, product.shape.type, operand.is_turned}, S::u32, 4, {operand.start + index},
                 product.memory);
   };
+  const std::vector<Values> held = held_fragments(product);
   for (u32 step = 0; step < product.shape.inner; step += kBlock) {
     std::vector<Values> left;
     for (u32 row = 0; row < deal.rows; row += kBlock)
-      left.push_back(load(a, deal.first_row(self) + low + row, high + step));
+      left.push_back(product.shape.a_is_held ? held[step / kBlock]
+                                             : load(a, deal.first_row(self) + low + row, high + step));
     for (u32 column = 0; column < deal.columns; column += kBlock) {
       const Values right = load(b, deal.first_column(self) + high + column, low + step);
       for (std::size_t row = 0; row < left.size(); ++row) {
@@ -167,15 +180,17 @@ void multiply_in_warp_groups(const ir::TileCode::Product& product, const Operand
   const Native multiply{Kind::multiply_in_warp_group, product.shape.type, a.is_turned, b.is_turned};
   const u32 held_in_row = deal.columns / kBlock * kHeldInBlock;
 
+  const std::vector<Values> held = held_fragments(product);
   update({Kind::begin_warp_group}, {}, sums);
   for (u32 step = 0; step < product.shape.inner; step += kBlock) {
     for (u32 row = 0; row < deal.rows; row += kWarpGroupRows) {
-      update(multiply, {advanced(a, left, row, step), advanced(b, right, 0, step)},
-             std::span(sums).subspan(row / kWarpGroupRows * held_in_row, held_in_row));
+      Values inputs = product.shape.a_is_held ? held[step / kBlock] : Values{advanced(a, left, row, step)};
+      inputs.push_back(advanced(b, right, 0, step));
+      update(multiply, inputs, std::span(sums).subspan(row / kWarpGroupRows * held_in_row, held_in_row));
     }
   }
   self.builder().statement({.op = Op::native, .immediate = Native{Kind::end_warp_group}.immediate()});
-  update({Kind::wait_for_warp_group}, {}, sums);
+  update({product.shape.may_lag ? Kind::wait_for_earlier_products : Kind::wait_for_warp_group}, {}, sums);
 }
 
 class TensorCores final : public ir::TileCode {

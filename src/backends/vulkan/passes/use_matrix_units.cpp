@@ -49,7 +49,7 @@ class MatrixTiles final : public ir::TileCode {
     return (type == S::f16 && units_.has_f16) || (type == S::bf16 && units_.has_bf16);
   }
   [[nodiscard]] bool can_spread(const TileShape& shape, u32 group_size) const override {
-    return group_size >= subgroup_size_ && shape.rows * shape.columns >= group_size * held();
+    return !shape.is_by_rows && group_size >= subgroup_size_ && shape.rows * shape.columns >= group_size * held();
   }
 
   [[nodiscard]] Expr index(const TileShape& shape, Expr row, Expr column) const override {
