@@ -49,6 +49,11 @@ __global__ void add_one_overlapped(const float* in, float* out) {
   out[threadIdx.x] = in[threadIdx.x] + 1;
 }
 
+__global__ void smooth(const float* in, float* out, unsigned size) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x, last = size - 1;
+  out[i] = (in[i == 0 ? last : i - 1] + in[i == last ? 0 : i + 1]) * 0.5f + 1;
+}
+
 struct Table {
   float* buffers[2];
 };
@@ -149,6 +154,29 @@ static void launches() {
                 CHECK(cudaLaunchCooperativeKernel((void*)grid_barriers, processors, 256, arguments, 0, stream));
                 sync_stream();
               }) / count);
+}
+
+static void neighbours(unsigned size, unsigned group_size) {
+  float* both;
+  CHECK(cudaMalloc(&both, 2 * size * 4));
+  CHECK(cudaMemset(both, 0, 2 * size * 4));
+  CHECK(cudaDeviceSynchronize());
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  for (int i = 0; i < kLaunches; ++i)
+    smooth<<<size / group_size, group_size, 0, stream>>>(both + i % 2 * size, both + (1 - i % 2) * size, size);
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&exec, graph));
+  auto replay = [&] {
+    CHECK(cudaGraphLaunch(exec, stream));
+    sync_stream();
+  };
+  replay();
+  float first;
+  CHECK(cudaMemcpy(&first, both, 4, cudaMemcpyDeviceToHost));
+  CHECK(first != kLaunches);
+  std::printf("a graph of launches that read their neighbours, %u threads: %.1f us\n", size, median_us(200, replay));
 }
 
 // Every launch reads its buffers from a table that one head node fills, so rebinding patches one node.
@@ -283,6 +311,8 @@ int main() {
   CHECK(cudaMalloc(&a, kWidth * 4));
   CHECK(cudaMalloc(&b, kWidth * 4));
   launches();
+  neighbours(kWidth, kWidth);
+  neighbours(65536, 256);
   rebinding_through_a_table();
   device_loop();
   transfers();

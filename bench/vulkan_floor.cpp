@@ -64,7 +64,7 @@ int main() {
 
   VkBufferCreateInfo buffer_info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-      .size = 4096,
+      .size = 2 * 65536 * 4,
       .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
   VkBuffer buffer;
   CHECK(vkCreateBuffer(device, &buffer_info, nullptr, &buffer));
@@ -98,14 +98,23 @@ int main() {
                                          .pPushConstantRanges = &range};
   VkPipelineLayout layout;
   CHECK(vkCreatePipelineLayout(device, &layout_info, nullptr, &layout));
-  VkComputePipelineCreateInfo pipeline_info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                            .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                                      .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                      .module = module,
-                                                      .pName = "main"},
-                                            .layout = layout};
-  VkPipeline pipeline;
-  CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &pipeline_info, nullptr, &pipeline));
+  auto make_pipeline = [&](uint32_t group_size, uint32_t ring_size) {
+    uint32_t constants[2] = {group_size, ring_size};
+    VkSpecializationMapEntry entries[2] = {{0, 0, 4}, {1, 4, 4}};
+    VkSpecializationInfo specialization{2, entries, sizeof constants, constants};
+    VkComputePipelineCreateInfo pipeline_info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                              .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                        .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                                        .module = module,
+                                                        .pName = "main",
+                                                        .pSpecializationInfo = &specialization},
+                                              .layout = layout};
+    VkPipeline pipeline;
+    CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &pipeline_info, nullptr, &pipeline));
+    return pipeline;
+  };
+  VkPipeline pipeline = make_pipeline(64, 0);
+  uint32_t groups = 1, bytes = 256;
 
   VkCommandPoolCreateInfo pool_info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT};
@@ -124,9 +133,9 @@ int main() {
     CHECK(vkBeginCommandBuffer(commands, &begin));
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     for (int i = 0; i < launches; ++i) {
-      VkDeviceAddress arguments[2] = {base + (i % 2) * 256, base + (1 - i % 2) * 256};
+      VkDeviceAddress arguments[2] = {base + (i % 2) * bytes, base + (1 - i % 2) * bytes};
       vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof arguments, arguments);
-      vkCmdDispatch(commands, 1, 1, 1);
+      vkCmdDispatch(commands, groups, 1, 1);
       VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
                               VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
       vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1,
@@ -154,4 +163,13 @@ int main() {
       std::printf("%d dependent dispatches, %s: re-encoded %.1f us, replayed %.1f us\n", launches,
                   poll ? "polling the fence" : "blocking wait", fresh, replayed);
     }
+  for (uint32_t size : {64, 65536}) {
+    uint32_t group_size = std::min(size, 256u);
+    pipeline = make_pipeline(group_size, size);
+    groups = size / group_size;
+    bytes = size * 4;
+    encode(150);
+    std::printf("dispatches that read their neighbours, %u threads: %.1f us\n", size,
+                median_us(100, [&] { run(true); }));
+  }
 }

@@ -45,6 +45,8 @@ endfunction()
 # Each of these runs on every back end that is present, and through a server.
 reprise_add_suite(kernels conformance/kernels)
 reprise_add_suite(runtime conformance/runtime conformance/interop)
+reprise_add_suite(optimiser conformance/optimiser)
+target_sources(test_optimiser PRIVATE conformance/runtime/sample_kernels.cpp)
 reprise_add_suite(arithmetic conformance/arithmetic)
 reprise_add_suite(profiling conformance/profiling)
 target_link_libraries(test_profiling PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <deque>
+#include <future>
 
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/interop.hpp"
@@ -76,7 +77,19 @@ Card examine(const Driver& driver, int ordinal) {
           compiler};
 }
 
+/// Loading NVRTC takes some 50 ms, which can pass while the driver starts. `Nvrtc::find` then has it at once.
+std::future<void> begin_loading_compiler() {
+  const std::string driver = "libcuda.so.1";
+  std::string reason;
+  if (!detail::SharedLibrary::open({&driver, 1}, reason)) return {};
+  return std::async([names = Nvrtc::candidates()] {
+    std::string unused;
+    detail::SharedLibrary::open(names, unused);
+  });
+}
+
 Machine survey() {
+  const std::future<void> loading = begin_loading_compiler();
   Machine found;
   const auto attempt = [&](const auto& step) {
     try {

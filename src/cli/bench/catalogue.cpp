@@ -7,6 +7,7 @@
 namespace reprise::cli {
 
 Figures run_launch(const Device& device);
+Figures run_first_result(const Device& device);
 Figures run_reduce(const Device& device);
 Figures run_scan(const Device& device);
 Figures run_sort(const Device& device);
@@ -45,6 +46,7 @@ Figures run_mandelbrot(const Device& device);
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kBenchmarks{
       {"launch", "150 dependent launches, eager and replayed, and a launch and a read", run_launch},
+      {"first-result", "an upload, a launch and a read on a device that was just opened", run_first_result, false},
       {"reduce", "sums of 512 MiB", run_reduce},
       {"scan", "the running sums of 2^26 integers, and a copy of them", run_scan},
       {"sort", "2^26 integers, with their indices and alone", run_sort},

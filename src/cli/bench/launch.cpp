@@ -9,19 +9,33 @@
 
 #include "base/driver_clock.hpp"
 #include "cli/bench/benchmark.hpp"
+#include "runtime/recording/optimising.hpp"
 
 namespace reprise::cli {
 namespace {
 
 constexpr u32 kLaunches = 150;
 constexpr u32 kWidth = 64;
+constexpr u32 kLargeWidth = 65536;
 
+using detail::Optimising;
 using Add = Kernel<Span<const f32>, Span<f32>, Val<f32>>;
 
 Add make_add() {
   return {"add",
           [](Span<const f32> in, Span<f32> out, Val<f32> amount) { out[global_id()] = in[global_id()] + amount; },
           {.group_size = {kWidth}}};
+}
+
+/// Adds `amount` to the mean of each element's neighbours on a ring.
+Add make_smooth(u32 group_size) {
+  return {"smooth",
+          [](Span<const f32> in, Span<f32> out, Val<f32> amount) {
+            const Val<u32> i = global_id();
+            const Val<u32> last = in.size() - 1;
+            out[i] = (in[select(i == 0, last, i - 1)] + in[select(i == last, 0, i + 1)]) * 0.5F + amount;
+          },
+          {.group_size = {group_size}}};
 }
 
 /// Adds `amount` to each element of `a`, an even number of times.
@@ -36,8 +50,8 @@ void chain(const Stream& stream, const Add& add, u32 launches, const Grid& grid,
 /// Two sets of buffers that take turns, with a new amount each time, and the sums that they should hold.
 class Turns {
  public:
-  Turns(const Stream& stream, u32 launches) : stream_(stream), launches_(launches) {
-    for (Set& set : sets_) set = {stream.upload(std::vector<f32>(kWidth)), stream.alloc<f32>(kWidth)};
+  Turns(const Stream& stream, u32 launches, u32 width = kWidth) : stream_(stream), launches_(launches) {
+    for (Set& set : sets_) set = {stream.upload(std::vector<f32>(width)), stream.alloc<f32>(width)};
   }
 
   template <class Run>
@@ -51,7 +65,7 @@ class Turns {
 
   void check() const {
     for (const Set& set : sets_) {
-      require_result(stream_.read(set.a) == std::vector<f32>(kWidth, set.sum), "the sums of a chain of launches");
+      require_result(stream_.read(set.a) == std::vector<f32>(set.a.size(), set.sum), "the sums of a chain of launches");
     }
   }
 
@@ -68,8 +82,8 @@ class Turns {
 };
 
 template <class Run>
-double chain_us(const Stream& stream, int runs, const Run& run) {
-  Turns turns(stream, kLaunches);
+double chain_us(const Stream& stream, int runs, const Run& run, u32 width = kWidth) {
+  Turns turns(stream, kLaunches, width);
   const double time = median_us(runs, [&] {
     turns.next(run);
     stream.sync();
@@ -79,7 +93,8 @@ double chain_us(const Stream& stream, int runs, const Run& run) {
 }
 
 /// A callable that replays a chain. With `is_sized`, its launches take their count from the buffers.
-auto replayer(const Stream& stream, const Add& add, u32 launches, bool is_sized) {
+auto replayer(const Stream& stream, const Add& add, u32 launches, Optimising optimising, bool is_sized = true) {
+  const detail::ScopedOptimising scope(optimising);
   auto recording = record(stream.device(), [&](Stream& recorder, Buffer<f32> a, Buffer<f32> b, Scalar<f32> amount) {
     chain(recorder, add, launches, is_sized ? threads(a.extent()) : threads(kWidth), a, b, amount);
   });
@@ -125,7 +140,8 @@ double read_value_us(const Stream& stream, const Add& add, int runs) {
   });
 }
 
-double loop_turn_us(const Stream& stream, const Add& add, int runs) {
+double loop_turn_us(const Stream& stream, const Add& add, int runs, Optimising optimising) {
+  const detail::ScopedOptimising scope(optimising);
   const auto loop = record(stream.device(), [&](Stream& recorder, Buffer<f32> a, Buffer<f32> b, Scalar<f32> amount) {
     recorder.repeat(kLaunches / 2, [&] { chain(recorder, add, 2, threads(kWidth), a, b, amount); });
   });
@@ -138,27 +154,42 @@ double loop_turn_us(const Stream& stream, const Add& add, int runs) {
 }  // namespace
 
 Figures run_launch(const Device& device) {
-  const int runs = device.info().kind == DeviceKind::software ? 3 : 200;
+  const bool is_software = device.info().kind == DeviceKind::software;
+  const int runs = is_software ? 3 : 200;
   const Stream stream = device.new_stream();
   const Add add = make_add();
   const auto eager = [&](const Buffer<f32>& a, const Buffer<f32>& b, f32 amount) {
     chain(stream, add, kLaunches, threads(kWidth), a, b, amount);
   };
-  Figures figures{{"eager", chain_us(stream, runs, eager), "us"},
-                  {"replay", chain_us(stream, runs, replayer(stream, add, kLaunches, true)), "us"},
-                  {"replay_fixed_size", chain_us(stream, runs, replayer(stream, add, kLaunches, false)), "us"}};
+  Figures figures{{"eager", chain_us(stream, runs, eager), "us"}};
+  // The plan is the one that a hot recording gets, without the replays that would pass while it compiles.
+  for (const Optimising optimising : {Optimising::at_once, Optimising::never}) {
+    const auto add_figure = [&](const std::string& name, double time) {
+      figures.push_back({optimising == Optimising::never ? name + "_unoptimised" : name, time, "us"});
+    };
+    const auto replay_us = [&](const Add& kernel, u32 width, bool is_sized) {
+      return chain_us(stream, runs, replayer(stream, kernel, kLaunches, optimising, is_sized), width);
+    };
+    add_figure("replay", replay_us(add, kWidth, true));
+    add_figure("replay_fixed_size", replay_us(add, kWidth, false));
+    add_figure("neighbours_64", replay_us(make_smooth(kWidth), kWidth, true));
+    // An interpreter would take minutes.
+    if (!is_software) add_figure("neighbours_65536", replay_us(make_smooth(256), kLargeWidth, true));
+    add_figure("loop_turn", loop_turn_us(stream, add, runs, optimising));
+  }
   Turns other_turns(stream, 10 * kLaunches);
-  const auto other_chain = replayer(stream, add, 10 * kLaunches, true);
+  const auto other_chain = replayer(stream, add, 10 * kLaunches, Optimising::never);
   const auto long_wait = [&] {
     other_turns.next(other_chain);
     stream.sync();
   };
   add_host_times(figures, "eager", stream, kLaunches, runs, eager, [] {});
   for (const u32 launches : {kLaunches, 10 * kLaunches}) {
-    add_host_times(figures, std::to_string(launches), stream, launches, runs, replayer(stream, add, launches, true),
-                   long_wait);
+    add_host_times(figures, std::to_string(launches), stream, launches, runs,
+                   replayer(stream, add, launches, Optimising::never), long_wait);
+    add_host_times(figures, fmt::format("{}_optimised", launches), stream, launches, runs,
+                   replayer(stream, add, launches, Optimising::at_once), long_wait);
   }
-  figures.push_back({"loop_turn", loop_turn_us(stream, add, runs), "us"});
   figures.push_back({"read_value", read_value_us(stream, add, 5 * runs), "us"});
   return figures;
 }

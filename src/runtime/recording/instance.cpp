@@ -47,7 +47,7 @@ bool overlaps_a_parameter(const Instance::Roots& roots) {
 }  // namespace
 
 Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-                   Aliasing aliasing, Packing packing, std::shared_ptr<Program> described,
+                   Aliasing aliasing, Packing packing, Optimising optimising, std::shared_ptr<Program> described,
                    std::vector<std::shared_ptr<Storage>>& fixed)
     : Work("replay"), tape_(parameters), signature_(signature_of(commands)) {
   Steps steps(commands, tape_);
@@ -55,11 +55,12 @@ Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, s
   has_slack_ = arena.has_slack;
   has_arena_ = !steps.temporaries.empty();
   arena_bytes_ = arena.size_bytes;
-  plan_ = build_plan(device, steps, arena, tape_, aliasing);
-  plan_.plan->described = std::move(described);
+  plan_ = std::make_shared<const BuiltPlan>(build_plan(device, steps, arena, tape_, aliasing));
+  plan_->plan->described = std::move(described);
   summarise(steps, parameters);
   tape_.seal();
-  if (!steps.list.empty()) executable_ = device.backend->instantiate(plan_.plan);
+  if (!steps.list.empty()) executable_ = device.backend->instantiate(plan_->plan);
+  optimiser_ = Optimiser::make(device, plan_, optimising);
   fixed = std::move(steps.fixed);
 }
 
@@ -96,12 +97,12 @@ Error Instance::explain(const FaultReport& report) const {
                     turns),
         "max_turns", "enough turns to clear the flag", std::to_string(turns)};
   }
-  return report.launch() < plan_.kernels.size() ? plan_.kernels[report.launch()]->explain(report)
-                                                : Work::explain(report);
+  return report.launch() < plan_->kernels.size() ? plan_->kernels[report.launch()]->explain(report)
+                                                 : Work::explain(report);
 }
 
 const ir::Lowered* Instance::kernel_of_launch(u32 launch) const {
-  return launch < plan_.kernels.size() ? &plan_.kernels[launch]->lowered() : nullptr;
+  return launch < plan_->kernels.size() ? &plan_->kernels[launch]->lowered() : nullptr;
 }
 
 std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& roots, bool will_run) const {
@@ -176,15 +177,19 @@ void Instance::check_separations(const Tape::Values& values, const Roots& roots)
   }
 }
 
-void Instance::enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
-                       const FaultSlot& fault_slot, const MessageSlot& messages) const {
-  if (!executable_) return;
+Executable* Instance::choose_executable(const std::shared_ptr<DeviceState>& device, const Tape::Values& values) const {
+  Executable* optimised = optimiser_ ? optimiser_->choose(device, values) : nullptr;
+  return optimised != nullptr ? optimised : executable_.get();
+}
+
+void Instance::enqueue(Backend& backend, QueueIndex queue, Executable& executable, const Tape::Values& values,
+                       Address arena, const FaultSlot& fault_slot, const MessageSlot& messages) const {
   const std::array<u64, 7> bases{
       0, arena, fault_slot.claim, fault_slot.report, messages.counters, messages.records, messages.record_words};
   std::vector<u64> words;
-  words.reserve(plan_.words.size());
-  for (const ReplayWord& word : plan_.words) words.push_back(bases[static_cast<u32>(word.base)] + values[word.node]);
-  backend.replay(queue, *executable_, words);
+  words.reserve(plan_->words.size());
+  for (const ReplayWord& word : plan_->words) words.push_back(bases[static_cast<u32>(word.base)] + values[word.node]);
+  backend.replay(queue, executable, words);
 }
 
 void Instance::forward(Backend& backend, QueueIndex queue, std::span<const u64> arguments, const Storage* arena) const {

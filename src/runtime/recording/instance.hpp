@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/recording/plan_builder.hpp"
+#include "runtime/recording/optimiser.hpp"
 
 namespace reprise::detail {
 
@@ -19,15 +19,15 @@ class Instance final : public Work {
 
   /// Sets `fixed` to the buffers that `Roots::fixed` must be. `described` is for `Plan::described`.
   Instance(DeviceState& device, std::span<const Parameter> parameters, std::span<const Command> commands,
-           Aliasing aliasing, Packing packing, std::shared_ptr<Program> described,
+           Aliasing aliasing, Packing packing, Optimising optimising, std::shared_ptr<Program> described,
            std::vector<std::shared_ptr<Storage>>& fixed);
 
   [[nodiscard]] const Tape& tape() const { return tape_; }
-  [[nodiscard]] bool can_fault() const override { return plan_.can_fault; }
+  [[nodiscard]] bool can_fault() const override { return plan_->can_fault; }
   [[nodiscard]] Error explain(const FaultReport& report) const override;
   [[nodiscard]] const ir::Lowered* kernel_of_launch(u32 launch) const override;
   /// Zero if nothing prints.
-  [[nodiscard]] u64 record_words() const { return plan_.record_words; }
+  [[nodiscard]] u64 record_words() const { return plan_->record_words; }
 
   /// What a replay does to its arguments and fixed buffers, in order. `will_run` is false if values may be missing.
   [[nodiscard]] std::vector<Access> accesses(const Tape::Values& values, const Roots& roots, bool will_run) const;
@@ -43,10 +43,17 @@ class Instance final : public Work {
   [[nodiscard]] bool has_arena() const { return has_arena_; }
   [[nodiscard]] bool has_slack() const { return has_slack_; }
   [[nodiscard]] u64 arena_bytes(const Tape::Values& values) const { return values[arena_bytes_]; }
-  void enqueue(Backend& backend, QueueIndex queue, const Tape::Values& values, Address arena,
+  /// The plan as it was built or a faster one, which may take compiling. Null if there is nothing to run.
+  [[nodiscard]] Executable* choose_executable(const std::shared_ptr<DeviceState>& device,
+                                              const Tape::Values& values) const;
+  void enqueue(Backend& backend, QueueIndex queue, Executable& executable, const Tape::Values& values, Address arena,
                const FaultSlot& fault_slot, const MessageSlot& messages) const;
   /// In place of `enqueue`, for a back end with a `Forwarder`.
   void forward(Backend& backend, QueueIndex queue, std::span<const u64> arguments, const Storage* arena) const;
+
+  /// For `AnyRecording::explain`.
+  [[nodiscard]] std::string describe_commands(DeviceState& device) const { return describe_plan(device, *plan_); }
+  [[nodiscard]] const Optimiser* optimiser() const { return optimiser_.get(); }
 
  private:
   void summarise(const Steps& steps, std::span<const Parameter> parameters);
@@ -62,8 +69,9 @@ class Instance final : public Work {
   bool has_arena_ = false;
   bool has_slack_ = false;
   Node arena_bytes_;
-  BuiltPlan plan_;
+  std::shared_ptr<const BuiltPlan> plan_;
   std::unique_ptr<Executable> executable_;
+  std::shared_ptr<Optimiser> optimiser_;
 };
 
 }  // namespace reprise::detail

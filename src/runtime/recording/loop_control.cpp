@@ -13,6 +13,7 @@ constexpr ScalarType kU32 = ScalarType::u32;
 constexpr ScalarType kU64 = ScalarType::u64;
 
 enum Position : u8 { kState, kFlag, kTurns, kTable, kClaim, kReport, kMaxTurns, kMode, kSite, kFirstPair };
+static_assert(kFirstPairWord == 2 * kMaxTurns + (kFirstPair - kMaxTurns));
 
 class ControlWriter {
  public:

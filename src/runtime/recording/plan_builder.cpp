@@ -6,6 +6,7 @@
 
 #include "runtime/recording/dependencies.hpp"
 #include "runtime/recording/loop_control.hpp"
+#include "runtime/recording/plan_programs.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -15,8 +16,6 @@ using Base = ReplayWord::Base;
 // Constants follow the replay's words in the table, so until those are counted a constant's slot has this bit.
 constexpr Slot kConstantBit = Slot{1} << 31U;
 constexpr u64 kUnbounded = std::numeric_limits<u64>::max();
-// Steps that print conflict in this, which keeps their messages in order.
-constexpr Extent kMessages{kUnbounded, {0, 1}, true};
 
 /// A loop that swaps buffers. Its body takes their addresses from words that its control kernel rewrites.
 struct SwappingLoop {
@@ -40,17 +39,21 @@ class PlanBuilder {
         if (is_write(use.mode)) written_spaces_.insert(extent_of(use.region, true).space);
       }
     }
-    plan.steps = build_list(steps_.list, nullptr, nullptr);
+    lower_kernels(device_, steps_.list);
+    plan.steps = build_list(steps_.list, nullptr, nullptr, built_.notes);
+    compile_programs(plan.steps, built_.kernels, variants_);
     plan.replay_words = static_cast<u32>(built_.words.size());
     plan.constants[table_size_ & ~kConstantBit] = plan.replay_words + plan.constants.size();
     for (const Slot slot : slot_numbers_) plan.constants[slot & ~kConstantBit] += plan.replay_words;
     renumber(plan.table_address);
     renumber(plan.steps);
+    renumber(built_.table_size = table_size_);
     return std::move(built_);
   }
 
  private:
-  std::vector<PlanStep> build_list(const std::vector<Step>& list, const LoopCommand* owner, SwappingLoop* loop) {
+  std::vector<PlanStep> build_list(const std::vector<Step>& list, const LoopCommand* owner, SwappingLoop* loop,
+                                   std::vector<StepNote>& notes) {
     std::vector<std::vector<Extent>> extents(list.size());
     std::vector<PlanStep> built(list.size());
     for (std::size_t index = 0; index < list.size(); ++index) {
@@ -58,8 +61,10 @@ class PlanBuilder {
       const u64 printers_before = printers_;
       if (list[index].launch != nullptr) {
         begin_lives(built[index].work.emplace<PlanLaunch>(build_launch(*list[index].launch, loop)), list[index], owner);
+        notes.push_back(note_of(*list[index].launch));
       } else {
-        begin_lives(built[index].work.emplace<PlanLoop>(build_loop(list[index], loop)).enter, list[index], owner);
+        StepNote& note = notes.emplace_back(note_of(*list[index].loop));
+        begin_lives(built[index].work.emplace<PlanLoop>(build_loop(list[index], loop, note)).enter, list[index], owner);
       }
       if (printers_ > printers_before) extents[index].push_back(kMessages);
     }
@@ -91,6 +96,37 @@ class PlanBuilder {
       if (region.size_bytes.is_constant) range.end = range.begin + tape_.constant_value(region.size_bytes);
     }
     return {(static_cast<u64>(root.kind) << 32U) | index, range, writes};
+  }
+
+  BufferNote note_of(const AnyBuffer& buffer, bool reads, bool writes, std::optional<u32> word) {
+    const Region region = steps_.region_of(buffer);
+    BufferNote note{extent_of(region, writes), reads, word, region.size_bytes};
+    if (region.root.kind == Root::Kind::temporary) note.temporary = region.root.index;
+    return note;
+  }
+
+  /// For the launch that was built last.
+  StepNote note_of(const LaunchCommand& launch) {
+    StepNote note{built_.kernels.back()};
+    if (launch.device_count) note.buffers.push_back(note_of(launch.device_count, true, false, std::nullopt));
+    const KernelState& kernel = *Handles::state(launch.kernel);
+    for (u32 index = 0, word = 0; index < launch.arguments.size();
+         word += ir::word_count(kernel.ir.parameters[index++])) {
+      const ir::ParameterEffects& effects = kernel.effects.parameters[index];
+      if (!effects.reads && !effects.writes) continue;
+      note.buffers.push_back(note_of(launch.arguments[index].buffer(), effects.reads, effects.writes, word));
+    }
+    return note;
+  }
+
+  StepNote note_of(const LoopCommand& loop) {
+    StepNote note{.buffers = {note_of(loop.state, true, true, kStateWord), note_of(loop.turns, true, true, kTurnsWord)},
+                  .swapped_pairs = static_cast<u32>(loop.swapped.size() / 2)};
+    if (loop.flag) note.buffers.push_back(note_of(loop.flag, true, false, kFlagWord));
+    for (u32 index = 0; index < loop.swapped.size(); ++index) {
+      note.buffers.push_back(note_of(loop.swapped[index], true, true, kFirstPairWord + index / 2 * 3 + index % 2));
+    }
+    return note;
   }
 
   bool is_disjoint(const LaunchCommand& launch) {
@@ -145,12 +181,12 @@ class PlanBuilder {
     ++printers_;
   }
 
-  PlanLoop build_loop(const Step& step, SwappingLoop* outer) {
+  PlanLoop build_loop(const Step& step, SwappingLoop* outer, StepNote& note) {
     const LoopCommand& loop = *step.loop;
     SwappingLoop swapping{outer};
     for (const AnyBuffer& buffer : loop.swapped) swapping.roots.insert(steps_.region_of(buffer).root);
     PlanLoop built;
-    built.body = build_list(step.body, &loop, &swapping);
+    built.body = build_list(step.body, &loop, &swapping, note.body);
     built.enter = build_control(loop, swapping, true);
     built.advance = build_control(loop, swapping, false);
     static_assert(kLoopGo == 0);
@@ -191,7 +227,7 @@ class PlanBuilder {
   void bind_kernel(PlanLaunch& built, const AnyKernel& traced, Variant variant) {
     if (const auto& error = Handles::state(traced)->error) throw Error(*error);
     std::shared_ptr<DeviceKernel> kernel = device_.kernels.find(traced);
-    built.program = kernel->program(variant);
+    variants_.push_back(variant);
     if (kernel->can_print()) {
       built.arguments.insert(built.arguments.end(), {replay_word({Base::counters}), constant(ir::kMessageCounters),
                                                      replay_word({Base::records}), replay_word({Base::record_words}),
@@ -293,6 +329,7 @@ class PlanBuilder {
   Slot table_size_ = 0;
   std::set<Root> begun_;
   std::set<u64> written_spaces_;
+  std::vector<Variant> variants_;
   u64 printers_ = 0;
   // Constants whose value is itself the slot of a constant.
   std::vector<Slot> slot_numbers_;

@@ -3,6 +3,7 @@
 #include "runtime/device_state.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/recording/arena.hpp"
+#include "runtime/recording/step_notes.hpp"
 
 namespace reprise::detail {
 
@@ -23,6 +24,10 @@ struct BuiltPlan {
   bool can_fault = false;
   /// The most words of records that a replay can make.
   u64 record_words = 0;
+  /// One for each of the plan's steps.
+  std::vector<StepNote> notes = {};
+  /// The constant that holds the number of words in the table.
+  Slot table_size = 0;
 };
 
 /// Whether a plan may take the recording's parameters and fixed buffers to lie apart.

@@ -46,6 +46,11 @@ std::span<const Parameter> AnyRecording::parameters() const noexcept { return st
 
 Device AnyRecording::device() const { return detail::Handles::make<Device>(state_->device); }
 
+std::string AnyRecording::explain() const {
+  state_->device->scheduler.require_usable("explain");
+  return state_->explain();
+}
+
 void AnyRecording::require_parameters(std::span<const Parameter> expected) const {
   if (std::ranges::equal(expected, parameters())) return;
   throw detail::bad_argument("Recording", "recording", "one that takes " + detail::describe(expected),

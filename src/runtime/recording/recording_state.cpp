@@ -63,8 +63,8 @@ RecordingState::RecordingState(std::shared_ptr<DeviceState> owner, std::vector<P
 
 std::shared_ptr<const Instance> RecordingState::make_instance(Aliasing aliasing, Packing packing,
                                                               std::vector<std::shared_ptr<Storage>>& fixed) const {
-  return share_while_drivers_live(
-      std::make_unique<const Instance>(*device, parameters, commands_, aliasing, packing, described_, fixed));
+  return share_while_drivers_live(std::make_unique<const Instance>(*device, parameters, commands_, aliasing, packing,
+                                                                   optimising_, described_, fixed));
 }
 
 std::shared_ptr<const Instance> RecordingState::instance_for(Aliasing aliasing, Packing packing) {
@@ -181,15 +181,31 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
     arena = find_arena(size_bytes);
     accesses.push_back(whole_write(*arena, {0, size_bytes}));
   }
+  Executable* const executable = instance->choose_executable(device, values);
   const auto enqueue = [&](Backend& backend, const FaultSlot& slot, const MessageSlot& messages = {}) {
     if (described_) return instance->forward(backend, stream.queue, binding.words, arena.get());
-    instance->enqueue(backend, stream.queue, values, arena ? arena->lease.address() : 0, slot, messages);
+    if (executable == nullptr) return;
+    instance->enqueue(backend, stream.queue, *executable, values, arena ? arena->lease.address() : 0, slot, messages);
   };
   Submission submission{.work = instance, .accesses = std::move(accesses)};
   if (const u64 words = instance->record_words(); words > 0) {
     return device->printing.issue(stream, std::move(submission), words, enqueue);
   }
   stream.issue(std::move(submission), enqueue);
+}
+
+std::string RecordingState::explain() {
+  std::string text = "recorded:\n" + instance_->describe_commands(*device);
+  if (device->forwarder != nullptr) return text + "the server optimises it for itself\n";
+  if (instance_->optimiser() == nullptr) return text + "it is replayed as recorded\n";
+  text += instance_->optimiser()->explain(*device);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [kind, instance] : other_instances_) {
+    if (!instance || instance->optimiser() == nullptr) continue;
+    text += kind.first == Aliasing::possible ? "where arguments overlap, " : "where temporaries are large, ";
+    text += instance->optimiser()->explain(*device);
+  }
+  return text;
 }
 
 void RecordingState::inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const {

@@ -27,6 +27,8 @@ class RecordingState {
   /// Adds the commands to another recording, with `arguments` for the parameters.
   void inline_into(Recorder& recorder, const CallSite& site, std::span<const Argument> arguments) const;
 
+  [[nodiscard]] std::string explain();
+
   [[nodiscard]] std::span<const Command> commands() const { return commands_; }
 
   const std::shared_ptr<DeviceState> device;
@@ -42,6 +44,7 @@ class RecordingState {
   std::shared_ptr<const Instance> instance_for(Aliasing aliasing, Packing packing);
 
   const std::vector<Command> commands_;
+  const Optimising optimising_ = chosen_optimising();
   const std::shared_ptr<Program> described_;
   std::vector<std::shared_ptr<Storage>> fixed_;
   const std::shared_ptr<const Instance> instance_;

@@ -81,7 +81,10 @@ void Steps::resolve(std::span<const Command> commands, const Context& context, s
 
 Step Steps::resolve_launch(const LaunchCommand& launch, const Context& context) {
   for (const Scalar<u64>& check : launch.checks) tape_.intern(check);
-  const Node runs = tape_.binary(ScalarOp::min, context.is_active, tape_.intern(is_active(launch)));
+  const Node has_invocations = tape_.intern(is_active(launch));
+  // In a loop of no turns it reads nothing, whatever its count.
+  const Node runs =
+      context.is_active == Node{} ? Node{} : tape_.binary(ScalarOp::min, context.is_active, has_invocations);
   const std::string name = command_name(Handles::state(launch.kernel)->ir);
   Step step{.launch = &launch};
   for_each_use(launch, [&](const AnyBuffer& buffer, AccessMode mode, const Scalar<u64>& covered) {

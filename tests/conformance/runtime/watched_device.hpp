@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "runtime/recording/optimising.hpp"
+
 namespace reprise::detail {
 struct Plan;
 }
@@ -44,6 +46,8 @@ struct WatchedDevice {
 
   std::shared_ptr<Controls> controls;
   Device device;
+  /// Compiling in the background would make the counts depend on timing.
+  detail::ScopedOptimising optimising{detail::Optimising::never};
 };
 
 }  // namespace reprise::test
