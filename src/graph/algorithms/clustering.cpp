@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "graph/kernel_for.hpp"
+#include "graph/lower_bound.hpp"
 #include "graph/structure/balanced_rows.hpp"
 #include "graph/structure/triangle_sums.hpp"
 
@@ -26,12 +27,7 @@ void close_arcs(Val<u32> first, Span<const u32> offsets, Span<const u32> rows, S
   Var<f32> sum(0);
   for_(begin, begin + min(one.length, other.length), [&](Val<u32> side) {
     const Val<u32> third = neighbours[side];
-    Var<u32> high = end;
-    while_([&] { return low < high; },
-           [&] {
-             const Val<u32> middle = low + (high - low) / 2;
-             if_(neighbours[middle] < third, [&] { low = middle + 1; }, [&] { high = middle; });
-           });
+    low = lower_bound(neighbours, low, end, third);
     if_(low < end && [&] { return neighbours[low] == third; }, [&] { sum += weights[side] * weights[low]; });
   });
   closed[global_id()] = sum * weights[arc];

@@ -52,6 +52,28 @@ void sum_tile(Span<const Tile> tiles, Span<const u32> entries, Span<const f32> v
   finish_rows(tile, sum, sums, [&](const Val<u32>& row) { sums[row] = sum; });
 }
 
+// The same by one invocation. A CPU would take each vector of a group through all the steps in turn, and so read the
+// entries with a stride of a page.
+void sum_tile_serially(Span<const Tile> tiles, Span<const u32> entries, Span<const f32> values, Span<f32> sums) {
+  const Val<Tile> tile = tiles.load_wide(group_id());
+  const Shared<f32> lane_sums(kTileLanes);
+  for_(0, kTileLanes, [&](Val<u32> lane) { lane_sums[lane] = 0; });
+  for_(tile.get(&Tile::first_step), tile.get(&Tile::end_step), [&](Val<u32> step) {
+    for_(0, kTileLanes, [&](Val<u32> lane) {
+      const Val<u32> first = step * kEntriesPerStep + lane * kEntriesPerLoad;
+      const auto value = [&](u32 at) { return values.load_or(entries[first + constant(at)].load(), 0.0F); };
+      lane_sums[lane] += (value(0) + value(1)) + (value(2) + value(3));
+    });
+  });
+  const Val<u32> lane_bits = tile.get(&Tile::lane_bits);
+  const Val<u32> first_row = tile.get(&Tile::first_row);
+  for_(0, min(constant(kTileLanes) >> lane_bits, sums.size() - first_row), [&](Val<u32> row) {
+    Var<f32> sum(0);
+    for_(row << lane_bits, (row + 1) << lane_bits, [&](Val<u32> lane) { sum += lane_sums[lane]; });
+    sums[first_row + row] = sum;
+  });
+}
+
 // Adds the part of a tile that lies in a window of the entries, which begins at `first_step`.
 template <bool IsWeighted>
 void add_window(Span<const Tile> tiles, Val<u32> first_step, Span<const u32> entries, Span<const f32> weights,
@@ -73,11 +95,21 @@ void add_window(Span<const Tile> tiles, Val<u32> first_step, Span<const u32> ent
   finish_rows(tile, sum, sums, [&](const Val<u32>& row) { sums[row] += sum; });
 }
 
+const auto& serial_sum_kernel(Bounds bounds) {
+  if (bounds == Bounds::off) {
+    static const Kernel kUnchecked{"sum_tile_serially", sum_tile_serially, {.group_size = {1}, .bounds = Bounds::off}};
+    return kUnchecked;
+  }
+  static const Kernel kChecked{"sum_tile_serially", sum_tile_serially, {.group_size = {1}}};
+  return kChecked;
+}
+
 void sum_tiles(const Stream& stream, const Buffer<const Tile>& tiles, const Buffer<const u32>& entries,
                const Buffer<const f32>& values, const Buffer<f32>& sums, Bounds bounds) {
   if (tiles.size() == 0) return;
-  stream.launch(kernel_for<sum_tile>("sum_tile", bounds), groups(tiles.size()), tiles, entries, values,
-                overwrite(sums));
+  const auto& kernel = stream.device().info().kind == DeviceKind::cpu ? serial_sum_kernel(bounds)
+                                                                      : kernel_for<sum_tile>("sum_tile", bounds);
+  stream.launch(kernel, groups(tiles.size()), tiles, entries, values, overwrite(sums));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ enum class ArcWeights : u8 {
 };
 
 /// A graph's incoming arcs on a device, for adding up a value over each node's distinct predecessors. Values are
-/// numbered by row and not by node. The order of adding depends only on the graph, the windows and the subgroup size.
+/// numbered by row and not by node. The order of adding depends only on the graph, the windows and the device.
 class IncomingSums {
  public:
   /// With `out`, this is for the reverse graph: sums are over successors, and rows have other numbers.
