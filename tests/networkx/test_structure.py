@@ -35,7 +35,7 @@ class Structure(unittest.TestCase):
 
     def test_the_spanning_forests_weigh_the_same(self) -> None:
         for sample in samples():
-            whole = nx.MultiGraph(sample.multigraph())
+            whole = sample.multigraph().to_undirected()
             for flags, span in (((), nx.minimum_spanning_tree), (("--maximum",), nx.maximum_spanning_tree)):
                 with self.subTest(sample.name, flags=flags):
                     report = run("mst", sample, *flags)
