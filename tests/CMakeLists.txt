@@ -127,7 +127,7 @@ if(REPRISE_REMOTE)
   add_subdirectory(fuzz)
 endif()
 
-if(TARGET reprise_collective AND REPRISE_BUILD_COMMAND)
+if(TARGET reprise_distributed)
   add_subdirectory(collective)
 elseif(REPRISE_MPI AND REPRISE_BUILD_COMMAND AND DEFINED ENV{CI})
   message(FATAL_ERROR "Under CI the tests over MPI may not be left out, and MPI was not found")

@@ -5,12 +5,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_precompile_headers(test_collective REUSE_FROM test_support)
 endif()
 reprise_add_sources(test_collective .)
-target_include_directories(test_collective PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_collective PRIVATE reprise::collective GTest::gmock fmt::fmt)
+target_include_directories(test_collective PRIVATE ..)
+target_link_libraries(test_collective PRIVATE reprise_distributed_graph GTest::gmock fmt::fmt)
 
 add_executable(halo ${PROJECT_SOURCE_DIR}/examples/scaling/halo.cpp)
 reprise_configure_test(halo)
 target_link_libraries(halo PRIVATE reprise::collective)
+
+add_executable(scaling ${PROJECT_SOURCE_DIR}/bench/scaling.cpp ${PROJECT_SOURCE_DIR}/src/cli/bench/kronecker.cpp)
+reprise_configure_target(scaling)
+target_link_libraries(scaling PRIVATE reprise_distributed_graph)
 
 # More ranks than cores, perhaps as root in a container, and on this machine alone.
 set(settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
@@ -29,5 +33,7 @@ reprise_add_job(collective_cpu cpu ${job} 4 ${suite})
 reprise_add_job(collective_cuda cuda ${job} 4 ${suite})
 reprise_add_job(collective_vulkan vulkan ${job} 2 ${suite} --gtest_filter=Ranks.*)
 reprise_add_job(collective_checked reference env REPRISE_CHECKED=1 ${job} 2 ${suite} --gtest_filter=Ranks.*:*AHubIsCut*)
+reprise_add_job(collective_command cpu ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:reprise_command>
+  ${MPIEXEC_EXECUTABLE})
 reprise_add_job(example_halo_cpu cpu ${job} 3 $<TARGET_FILE:halo>)
 reprise_add_job(example_halo_cuda cuda ${job} 3 $<TARGET_FILE:halo>)

@@ -12,6 +12,8 @@
 
 namespace reprise::cli {
 
+class Cluster;
+
 /// A value for each node, which the user named: another algorithm's result, or a column of the file.
 struct NodeValues {
   ResultColumn column;
@@ -32,6 +34,8 @@ struct JobInput {
   bool is_weighted = false;
   /// For each of the algorithm's `value_flags` that was given, what it names.
   std::map<std::string, NodeValues> values = {};
+  /// With `--distributed`. It has the edges, and `graph` only the nodes.
+  Cluster* cluster = nullptr;
 };
 
 using Job = std::function<Result(const JobInput&)>;
@@ -53,6 +57,8 @@ struct Algorithm {
   std::vector<std::string> value_flags = {};
   /// Whether these flags ask for a `Result::document`.
   bool (*gives_document)(const Flags& flags) = nullptr;
+  /// Whether its subcommand has `--distributed`.
+  bool can_distribute = false;
   /// Reads the flags, so that a bad one is refused before the file is read.
   Job (*prepare)(const Flags& flags) = nullptr;
 };

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/graph/algorithm.hpp"
+#include "cli/graph/cluster.hpp"
 #include "cli/graph/interruption.hpp"
 #include "cli/graph/progress_line.hpp"
 #include "cli/graph/read_flags.hpp"
@@ -17,6 +18,8 @@
 
 namespace reprise::cli {
 namespace {
+
+constexpr const char* kDistributed = "--distributed";
 
 bool is_joinable(const Algorithm& algorithm) {
   return algorithm.subject == Subject::nodes || algorithm.subject == Subject::edges;
@@ -86,7 +89,7 @@ std::vector<Algorithm> choose(const std::string& list) {
 void check_flags_apply(const std::vector<Algorithm>& chosen, const Flags& flags) {
   const std::vector<Flag> known = flags_of(chosen);
   for (const std::string& name : flags.names()) {
-    if (std::ranges::count(known, name, &Flag::name) > 0) continue;
+    if (name == kDistributed || std::ranges::count(known, name, &Flag::name) > 0) continue;
     std::vector<std::string> names(chosen.size());
     std::ranges::transform(chosen, names.begin(), &Algorithm::name);
     throw Error(ErrorCode::invalid_argument,
@@ -121,6 +124,9 @@ std::vector<GraphSubcommand> graph_subcommands() {
   std::vector<Algorithm> joinable;
   for (const Algorithm& algorithm : algorithms()) {
     subcommands.push_back({algorithm.name, algorithm.summary, subcommand_flags(algorithm)});
+    if (algorithm.can_distribute) {
+      subcommands.back().flags.push_back({kDistributed, "", "Divide the graph among the ranks of mpirun or srun"});
+    }
     if (is_joinable(algorithm)) joinable.push_back(algorithm);
   }
   subcommands.push_back({"run", "Read once, run several algorithms, and write one table", flags_of(joinable), true});
@@ -130,6 +136,8 @@ std::vector<GraphSubcommand> graph_subcommands() {
 void run_graph(const GraphArguments& arguments) {
   // Reading may take long, so what can be refused at once goes first.
   const Flags& flags = arguments.flags;
+  const bool is_distributed = flags.has(kDistributed);
+  if (is_distributed) enter_distributed_program();
   const std::vector<Algorithm> chosen = choose(arguments.algorithms);
   const std::vector<ValueSource> sources = value_sources(chosen, flags);
   const std::vector<Algorithm> used = with_sources(chosen, sources);
@@ -137,7 +145,8 @@ void run_graph(const GraphArguments& arguments) {
   check_document_is_alone(chosen, flags);
   std::map<std::string, Job> jobs;
   for (const Algorithm& algorithm : used) jobs[algorithm.name] = algorithm.prepare(flags);
-  const ReportStyle style{.is_json = flags.has("--json"), .top = flags.whole("--top", 1)};
+  const ReportStyle style{
+      .is_json = flags.has("--json"), .top = flags.whole("--top", 1), .may_be_table = !is_distributed};
   graph::ReadOptions read_options = read_options_from(flags);
   read_options.with_weights =
       std::ranges::any_of(used, [&](const Algorithm& each) { return uses_weights(each, flags); });
@@ -149,11 +158,13 @@ void run_graph(const GraphArguments& arguments) {
   const graph::RunOptions run{.progress = [&](const graph::Progress& now) { progress.show(now); },
                               .stop = interruption.token(),
                               .limits = {.budget_bytes = flags.bytes("--memory-budget").value_or(0)}};
+  const auto cluster = is_distributed ? join_cluster(arguments.device, arguments.file, read_options, run) : nullptr;
+  if (is_distributed && !cluster) return;
   std::unique_lock<std::mutex> writing;
   Output output(flags.text("--output").value_or(""));
   std::optional<Device> device;
   if (std::ranges::any_of(chosen, &Algorithm::needs_device)) {
-    device = Device::open(arguments.device.name, arguments.device.options);
+    device = cluster ? cluster->device() : Device::open(arguments.device.name, arguments.device.options);
   }
 
   read_options.on_warning = [&](const std::string& text) {
@@ -162,16 +173,19 @@ void run_graph(const GraphArguments& arguments) {
   };
   read_options.progress = run.progress;
   read_options.stop = run.stop;
-  Report report{.graph = graph::read(arguments.file, read_options), .subject = chosen.front().subject};
-  if (asks_for_weights(flags) && read_options.with_weights && !report.graph.is_weighted() &&
-      report.graph.edge_count() > 0) {
+  Report report{.graph = cluster ? cluster->read() : graph::read(arguments.file, read_options),
+                .subject = chosen.front().subject};
+  if (cluster) report.edges_elsewhere = cluster->edge_count();
+  const bool has_weights = cluster ? cluster->is_weighted() : report.graph.is_weighted();
+  if (asks_for_weights(flags) && read_options.with_weights && !has_weights && report.edge_count() > 0) {
     throw Error(ErrorCode::bad_file, arguments.file +
                                          ": expected weights, found none; if a column has them, name it "
                                          "with --weight-column");
   }
   JobInput input{device, report.graph, run};
+  input.cluster = cluster.get();
   const auto result_of = [&](const Algorithm& algorithm) {
-    input.is_weighted = report.graph.is_weighted() && uses_weights(algorithm, flags);
+    input.is_weighted = has_weights && uses_weights(algorithm, flags);
     return jobs.at(algorithm.name)(input);
   };
   input.values = find_values(sources, report.graph, result_of);

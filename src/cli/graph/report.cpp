@@ -106,7 +106,7 @@ class Writer {
   void write_table() {
     const graph::Graph& graph = report_.graph;
     write("{}, {}{} on {} ({})\n\n", counted(graph.node_count(), "nodes"),
-          counted(graph.edge_count(), graph.is_directed() ? "directed edges" : "undirected edges"), facts_in_words(),
+          counted(report_.edge_count(), graph.is_directed() ? "directed edges" : "undirected edges"), facts_in_words(),
           report_.device_name, printable(report_.device_description));
     std::vector<Cells> lines{heading()};
     for (const u64 row : rows_) lines.push_back(cells(row));
@@ -123,7 +123,7 @@ class Writer {
   [[nodiscard]] std::vector<Fact> graph_facts() const {
     const graph::Graph& graph = report_.graph;
     std::vector<Fact> facts{
-        {"nodes", u64{graph.node_count()}}, {"edges", graph.edge_count()}, {"directed", graph.is_directed()}};
+        {"nodes", u64{graph.node_count()}}, {"edges", report_.edge_count()}, {"directed", graph.is_directed()}};
     for (const auto& [algorithm, result] : report_.parts) {
       if (report_.subject == Subject::graph) facts.insert(facts.end(), result.facts.begin(), result.facts.end());
     }
@@ -214,7 +214,9 @@ void write_report(Output& output, const Report& report, const ReportStyle& style
   if (const std::string& document = report.parts.front().result.document; !document.empty()) {
     return output.write(document);
   }
-  const Form form = style.is_json ? Form::json : output.is_terminal() ? Form::terminal : Form::csv;
+  const Form form = style.is_json                                ? Form::json
+                    : style.may_be_table && output.is_terminal() ? Form::terminal
+                                                                 : Form::csv;
   const u64 row_count = style.top ? *style.top : form == Form::terminal ? kRowsOnATerminal : ~u64{0};
   Writer writer(output, report, form, row_count, stop);
   if (form == Form::json) return writer.write_json();

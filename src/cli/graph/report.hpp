@@ -14,18 +14,24 @@ struct Report {
     Result result;
   };
 
+  [[nodiscard]] u64 edge_count() const { return graph.edge_count() + edges_elsewhere; }
+
   graph::Graph graph;
   Subject subject = Subject::nodes;
   std::vector<Part> parts = {};
   /// Empty if none was used.
   std::string device_name = {};
   std::string device_description = {};
+  /// Those that ranks hold, and `graph` lacks.
+  u64 edges_elsewhere = 0;
 };
 
 struct ReportStyle {
   bool is_json = false;
   /// With none, ten rows on a terminal and otherwise all.
   std::optional<u32> top;
+  /// `mpirun` gives rank 0 a terminal wherever its own output goes.
+  bool may_be_table = true;
 };
 
 /// JSON if asked for, else a table on a terminal, else CSV. Throws `cancelled` once a stop is requested.

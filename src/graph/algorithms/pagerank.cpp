@@ -186,17 +186,20 @@ Beginning begin_personal(const Stream& stream, const IncomingSums& sums, const P
           .dangling = upload(options.dangling.empty() ? jumps : distribution(options.dangling, row_of_node))};
 }
 
-ArcWeights weights_for(const Run& run, const PageRankOptions& options) {
-  if (!options.weighted) return ArcWeights::none;
-  run.check_weights();
-  return ArcWeights::shares;
+IncomingSums sums_for(const Run& run, const PageRankOptions& options) {
+  if (options.weighted) run.check_weights();
+  return {run, options.weighted ? ArcWeights::shares : ArcWeights::none};
 }
 
 }  // namespace
 
 PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds,
                                const RunOptions& run)
-    : run_("pagerank", stream, graph, run), sum_incoming_(run_, weights_for(run_, options)) {
+    : PageRankSolver(sums_for(Run("pagerank", stream, graph, run), options), options, bounds) {}
+
+PageRankSolver::PageRankSolver(const IncomingSums& sums, const PageRankOptions& options, Bounds bounds)
+    : run_(sums.run()), sum_incoming_(sums) {
+  const Stream& stream = run_.stream();
   const bool is_personal = !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
   const Beginning first =
       is_personal ? begin_personal(stream, sum_incoming_, options) : begin_equal(sum_incoming_, options);
@@ -269,7 +272,11 @@ Buffer<f32> PageRankSolver::ranks_on_device() const {
 PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOptions& options, const RunOptions& run) {
   check(options, graph.node_count());
   if (graph.node_count() == 0) return {Run("pagerank", stream, graph, run).deliver(std::vector<f32>())};
-  const PageRankSolver solver(stream, graph, options, Bounds::on, run);
+  return pagerank(sums_for(Run("pagerank", stream, graph, run), options), options);
+}
+
+PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options) {
+  const PageRankSolver solver(sums, options);
   const Totals totals = solver.solve();
   if (!options.iterations && totals.change >= to_f32_tolerance(options.tolerance)) {
     throw Error(
@@ -278,7 +285,7 @@ PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOption
                     "raise the tolerance or lower the damping",
                     options.tolerance, totals.iterations, totals.change));
   }
-  return {.ranks = run.leave_on_device ? Values(solver.ranks_on_device()) : Values(solver.ranks()),
+  return {.ranks = sums.run().options().leave_on_device ? Values(solver.ranks_on_device()) : Values(solver.ranks()),
           .iterations = totals.iterations};
 }
 

@@ -26,6 +26,8 @@ class PageRankSolver {
   /// Arranges the arcs, uploads them and records the loop. The graph has a node, and the options are valid.
   PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds = Bounds::on,
                  const RunOptions& run = {});
+  /// On arcs that are arranged already.
+  PageRankSolver(const IncomingSums& sums, const PageRankOptions& options, Bounds bounds = Bounds::on);
 
   /// Runs the loop from its start, and waits for it.
   Totals solve() const;
@@ -40,5 +42,8 @@ class PageRankSolver {
   Buffer<Totals> totals_;
   std::optional<DeviceLoop> loop_;
 };
+
+/// On arcs that are arranged already, of a graph that has a node. The options are valid.
+PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options);
 
 }  // namespace reprise::graph

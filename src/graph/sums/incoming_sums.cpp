@@ -139,7 +139,22 @@ IncomingSums::IncomingSums(const Run& run, ArcWeights weights, Orientation orien
   } else {
     divisors_ = {rows_, &rows_->out_degrees};
   }
+  place(tiled, weights, [&] { return tile_weights(graph, *rows_, out_weights.get()); });
+}
 
+IncomingSums::IncomingSums(const Run& run, SomeTiles some)
+    : run_(run), orientation_(some.rows.layout.orientation), own_sums_(some.own_sums), gather_(std::move(some.gather)) {
+  rows_ = run.keep(name_of("tiled rows"), [&] { return std::move(some.rows.layout); });
+  divisors_ = {rows_, &rows_->out_degrees};
+  if (some.weights)
+    divisors_ = run.keep(name_of("tiled rows with out-weight"), [&] { return std::move(some.divisors); });
+  place([&]() -> const TiledRows& { return some.rows; }, some.weights ? ArcWeights::shares : ArcWeights::none,
+        [&] { return *some.weights; });
+}
+
+void IncomingSums::place(detail::FunctionRef<const TiledRows&()> tiled, ArcWeights weights,
+                         detail::FunctionRef<HostArray()> tiled_weights) {
+  const bool is_shared_out = weights == ArcWeights::shares;
   std::vector<ArrayRequest> requests{
       {.name = name_of("tiles"), .make = [&] { return HostArray::view(std::span(rows_->tiles)); }},
       {.name = name_of("tiled arcs"), .make = [&] { return tiled().entries; }, .allows_windows = true, .is_hot = true},
@@ -149,11 +164,11 @@ IncomingSums::IncomingSums(const Run& run, ArcWeights weights, Orientation orien
        .make = [&] { return HostArray::view(std::span(*divisors_)); }}};
   if (weights != ArcWeights::none) {
     requests.push_back({.name = name_of(is_shared_out ? "tiled shares of weight" : "tiled weights"),
-                        .make = [&] { return tile_weights(graph, *rows_, out_weights.get()); },
+                        .make = [&] { return tiled_weights(); },
                         .allows_windows = true,
                         .is_hot = true});
   }
-  const std::vector<PlacedArray> placed = run.place(requests);
+  const std::vector<PlacedArray> placed = run_.place(requests);
   tiles_ = placed[0].whole<Tile>();
   entries_ = placed[1];
   hub_tiles_ = placed[2].whole<Tile>();
@@ -195,11 +210,13 @@ void IncomingSums::sum_windows(const Stream& stream, const Buffer<const f32>& va
 Buffer<const f32> IncomingSums::operator()(const Stream& stream, const Buffer<const f32>& values, Bounds bounds) const {
   const RowLayout& rows = *rows_;
   const Buffer<f32> sums = stream.alloc<f32>(u64{rows.piece_count} + rows.row_count);
+  const Buffer<f32>& own_sums = gather_ ? own_sums_ : sums;
   if (entries_.is_whole() && !weights_) {
-    sum_tiles(stream, tiles_, entries_.whole(), values, sums, bounds);
+    sum_tiles(stream, tiles_, entries_.whole(), values, own_sums, bounds);
   } else {
-    sum_windows(stream, values, sums);
+    sum_windows(stream, values, own_sums);
   }
+  if (gather_) gather_(stream, sums);
   sum_tiles(stream, hub_tiles_, hub_entries_, sums.slice(0, rows.piece_count),
             sums.slice(rows.piece_count, rows.hub_count), bounds);
   return sums.slice(rows.piece_count, rows.row_count);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "graph/run/run.hpp"
 #include "graph/sums/tiled_rows.hpp"
 
@@ -14,19 +17,36 @@ enum class ArcWeights : u8 {
   shares,
 };
 
+/// One process's part of the tiles of a graph that several hold.
+struct SomeTiles {
+  /// The layout is the whole graph's, but for its tiles, whose rows are elements of `own_sums`.
+  TiledRows rows;
+  /// With `ArcWeights::shares`.
+  std::optional<HostArray> weights = {};
+  std::vector<u32> divisors = {};
+  Buffer<f32> own_sums = {};
+  /// Stores the sum of every piece and row, given `own_sums` in every process.
+  std::function<void(const Stream&, const Buffer<f32>&)> gather = {};
+};
+
 /// A graph's incoming arcs on a device, for adding up a value over each node's distinct predecessors. Values are
 /// numbered by row and not by node. The order of adding depends only on the graph, the windows and the device.
 class IncomingSums {
  public:
   /// With `out`, this is for the reverse graph: sums are over successors, and rows have other numbers.
   IncomingSums(const Run& run, ArcWeights weights, Orientation orientation = Orientation::in);
+  /// The graph of `run` needs only the nodes.
+  IncomingSums(const Run& run, SomeTiles some);
 
   /// The sum of `values` over each row. The result ends with the last row that has an arc.
   [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values,
                                              Bounds bounds = Bounds::on) const;
-  /// Whether each sum uploads the arcs again, and so cannot be recorded.
-  [[nodiscard]] bool is_streamed() const noexcept { return entries_.is_streamed() || weights_.is_streamed(); }
+  /// Whether each sum uploads the arcs again or meets other processes, and so cannot be recorded.
+  [[nodiscard]] bool is_streamed() const noexcept {
+    return entries_.is_streamed() || weights_.is_streamed() || gather_;
+  }
 
+  [[nodiscard]] const Run& run() const noexcept { return run_; }
   [[nodiscard]] const RowLayout& rows() const noexcept { return *rows_; }
   /// Uploaded when it is first asked for.
   [[nodiscard]] Buffer<const u32> row_of_node() const;
@@ -37,6 +57,8 @@ class IncomingSums {
  private:
   /// What the snapshot knows this orientation's `what` by.
   [[nodiscard]] std::string name_of(std::string_view what) const;
+  void place(detail::FunctionRef<const TiledRows&()> tiled, ArcWeights weights,
+             detail::FunctionRef<HostArray()> tiled_weights);
   void sum_windows(const Stream& stream, const Buffer<const f32>& values, const Buffer<f32>& sums) const;
 
   Run run_;
@@ -49,6 +71,8 @@ class IncomingSums {
   PlacedArray weights_;
   Buffer<const Tile> hub_tiles_;
   Buffer<const u32> hub_entries_;
+  Buffer<f32> own_sums_;
+  std::function<void(const Stream&, const Buffer<f32>&)> gather_;
 };
 
 }  // namespace reprise::graph

@@ -11,9 +11,6 @@
 namespace reprise::graph {
 namespace {
 
-// 32 steps. A longer piece would hold up the launch, round more, and at last meet lavapipe's limit on loops.
-constexpr u32 kPieceLength = 32 * kEntriesPerStep;
-
 // One more than the index of the last value above `floor`, or zero.
 u32 end_of_those_above(u32 floor, std::span<const u32> values) {
   return static_cast<u32>(values.rend() -
@@ -38,12 +35,7 @@ Tiling tile_pieces_and_rows(const RowLayout& layout, Row row, u32 padding) {
 
 }  // namespace
 
-TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation) {
-  const IncomingArcs arcs(graph, orientation);
-  RowLayout layout{.orientation = orientation,
-                   .row_of_node = arcs.row_of_node(),
-                   .lengths = arcs.row_lengths(),
-                   .out_degrees = arcs.out_degrees()};
+TiledRows lay_out_rows(RowLayout layout) {
   layout.hub_count = end_of_those_above(kPieceLength, layout.lengths);
   layout.row_count = end_of_those_above(0, layout.lengths);
   layout.linked_count = std::max(layout.row_count, end_of_those_above(0, layout.out_degrees));
@@ -60,12 +52,21 @@ TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation) {
     return std::span<const u32>(piece_numbers.data() + first_piece[hub], piece_numbers.data() + first_piece[hub + 1]);
   });
 
-  Tiling rows = tile_pieces_and_rows(layout, [&](u32 index) { return arcs.row(index); }, kNoEntry);
-  layout.tiles = std::move(rows.tiles);
   return {.layout = std::move(layout),
-          .entries = HostArray::own(std::move(rows.entries), rows.entry_count),
           .hub_tiles = HostArray::own(std::move(hubs.tiles)),
           .hub_entries = HostArray::own(std::move(hubs.entries), hubs.entry_count)};
+}
+
+TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation) {
+  const IncomingArcs arcs(graph, orientation);
+  TiledRows tiled = lay_out_rows({.orientation = orientation,
+                                  .row_of_node = arcs.row_of_node(),
+                                  .lengths = arcs.row_lengths(),
+                                  .out_degrees = arcs.out_degrees()});
+  Tiling rows = tile_pieces_and_rows(tiled.layout, [&](u32 index) { return arcs.row(index); }, kNoEntry);
+  tiled.layout.tiles = std::move(rows.tiles);
+  tiled.entries = HostArray::own(std::move(rows.entries), rows.entry_count);
+  return tiled;
 }
 
 bool merges_edges(const Graph& graph, const RowLayout& layout) {

@@ -9,6 +9,9 @@
 
 namespace reprise::graph {
 
+/// 32 steps. A longer piece would hold up the launch, round more, and at last meet lavapipe's limit on loops.
+inline constexpr u32 kPieceLength = 32 * kEntriesPerStep;
+
 /// Rows are numbered as in `IncomingArcs`. The first, the hubs, are too long for one group each. They are cut into
 /// pieces, which are tiled ahead of the rows, and whose sums a second pass adds.
 struct RowLayout {
@@ -32,6 +35,9 @@ struct TiledRows {
   HostArray hub_tiles;
   HostArray hub_entries;
 };
+
+/// All that follows from the rows' lengths and degrees: it has no `entries`, and its layout no `tiles`.
+TiledRows lay_out_rows(RowLayout layout);
 
 TiledRows tile_incoming_rows(const Graph& graph, Orientation orientation);
 

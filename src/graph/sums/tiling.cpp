@@ -10,15 +10,16 @@ namespace reprise::graph {
 namespace {
 
 using Row = detail::FunctionRef<std::span<const u32>(u32)>;
+using Length = detail::FunctionRef<u64(u32)>;
 
 constexpr u64 kTilesPerBlock = 64;
 
 // A row gets more lanes rather than more steps than this. Longer tiles have less padding and more rows that share cache
 // lines: on an H100, 32 steps take a sixth less time than 8 for 128 million entries. But a device needs enough tiles.
-u64 preferred_steps_for(u32 row_count, Row row) {
+u64 preferred_steps_for(u32 row_count, Length length) {
   constexpr u64 kEnoughTiles = 2048;
   u64 entry_count = 0;
-  for (u32 index = 0; index < row_count; ++index) entry_count += row(index).size();
+  for (u32 index = 0; index < row_count; ++index) entry_count += length(index);
   return std::clamp<u64>(entry_count / kEntriesPerStep / kEnoughTiles, 8, 32);
 }
 
@@ -27,12 +28,12 @@ u32 end_row_of(const Tile& tile, u32 row_count) {
 }
 
 // With the fewest lanes a row that keep it within the preferred steps.
-Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Row row, u64 preferred_steps) {
+Tile next_tile(u32 first_step, u32 first_row, u32 row_count, Length length, u64 preferred_steps) {
   for (Tile tile{.first_step = first_step, .first_row = first_row, .lane_bits = 0};; ++tile.lane_bits) {
     const u64 row_entries_per_step = kEntriesPerLoad << tile.lane_bits;
     u64 steps = 0;
     for (u32 index = first_row; index < end_row_of(tile, row_count) && steps <= preferred_steps; ++index) {
-      steps = std::max(steps, (row(index).size() + row_entries_per_step - 1) / row_entries_per_step);
+      steps = std::max(steps, (length(index) + row_entries_per_step - 1) / row_entries_per_step);
     }
     tile.end_step = first_step + static_cast<u32>(steps);
     if (steps <= preferred_steps || (1U << tile.lane_bits) == kTileLanes) return tile;
@@ -57,18 +58,27 @@ void fill_tile(const Tile& tile, u32 row_count, Row row, u32 padding, u32* entri
 
 }  // namespace
 
-Tiling tile_rows(u32 row_count, Row row, u32 padding) {
-  const u64 preferred_steps = preferred_steps_for(row_count, row);
-  Tiling tiling;
+std::vector<Tile> plan_tiles(u32 row_count, Length length) {
+  const u64 preferred_steps = preferred_steps_for(row_count, length);
+  std::vector<Tile> tiles;
   for (u32 first_row = 0, first_step = 0; first_row < row_count;) {
-    const Tile& tile = tiling.tiles.emplace_back(next_tile(first_step, first_row, row_count, row, preferred_steps));
+    const Tile& tile = tiles.emplace_back(next_tile(first_step, first_row, row_count, length, preferred_steps));
     first_row = end_row_of(tile, row_count);
     first_step = tile.end_step;
-    tiling.entry_count = std::size_t{first_step} * kEntriesPerStep;
-    if (tiling.entry_count > std::numeric_limits<u32>::max()) {
-      throw detail::bad_argument("graph", "the number of arcs", "less than 2^32 with padding", "more",
-                                 ErrorCode::too_large);
-    }
+  }
+  return tiles;
+}
+
+Tiling tile_rows(u32 row_count, Row row, u32 padding) {
+  return fill_tiles(plan_tiles(row_count, [&](u32 index) { return u64{row(index).size()}; }), row_count, row, padding);
+}
+
+Tiling fill_tiles(std::vector<Tile> tiles, u32 row_count, Row row, u32 padding) {
+  Tiling tiling{.tiles = std::move(tiles)};
+  if (!tiling.tiles.empty()) tiling.entry_count = std::size_t{tiling.tiles.back().end_step} * kEntriesPerStep;
+  if (tiling.entry_count > std::numeric_limits<u32>::max()) {
+    throw detail::bad_argument("graph", "the number of arcs", "less than 2^32 with padding", "more",
+                               ErrorCode::too_large);
   }
   tiling.entries = make_large_array(tiling.entry_count);
   for_each_block(tiling.tiles.size(), kTilesPerBlock, [&](u64 begin, u64 end) {

@@ -36,4 +36,9 @@ struct Tiling {
 /// There is little padding if adjacent rows have like lengths. Throws `too_large` past 2^32 - 1 entries.
 Tiling tile_rows(u32 row_count, detail::FunctionRef<std::span<const u32>(u32)> row, u32 padding = kNoEntry);
 
+/// The two halves of `tile_rows`.
+std::vector<Tile> plan_tiles(u32 row_count, detail::FunctionRef<u64(u32)> length);
+Tiling fill_tiles(std::vector<Tile> tiles, u32 row_count, detail::FunctionRef<std::span<const u32>(u32)> row,
+                  u32 padding);
+
 }  // namespace reprise::graph

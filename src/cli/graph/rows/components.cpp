@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "cli/graph/cluster.hpp"
 #include "cli/graph/rows/rows.hpp"
 
 namespace reprise::cli {
@@ -18,7 +19,9 @@ u64 largest_size(const std::vector<u32>& labels) {
 
 Job prepare(const Flags& flags) {
   return [strong = flags.has("--strong")](const JobInput& input) {
-    graph::Components found = components(input.stream(), input.graph, {.strong = strong}, input.run);
+    graph::Components found = input.cluster != nullptr
+                                  ? input.cluster->components({.strong = strong})
+                                  : components(input.stream(), input.graph, {.strong = strong}, input.run);
     const u64 largest = largest_size(found.labels);
     return Result{.columns = {{"component", graph::Column(std::move(found.labels).vector()), true}},
                   .facts = {{"components", u64{found.count}}, {"largest_size", largest}}};
@@ -31,6 +34,7 @@ Algorithm components_row() {
   return {.name = "components",
           .summary = "Find the connected components, each named by its first node",
           .flags = {{"--strong", "", "Nodes of a component must reach each other along the edges' directions"}},
+          .can_distribute = true,
           .prepare = prepare};
 }
 

@@ -1,5 +1,6 @@
 #include <reprise/graph/pagerank.hpp>
 
+#include "cli/graph/cluster.hpp"
 #include "cli/graph/rows/rows.hpp"
 
 namespace reprise::cli {
@@ -16,7 +17,8 @@ Job prepare(const Flags& flags) {
     options.weighted = input.is_weighted;
     if (!favourites.empty()) options.personalization.resize(input.graph.node_count());
     for (const std::string& id : favourites) options.personalization[input.node("--personalize", id)] = 1;
-    graph::PageRank result = pagerank(input.stream(), input.graph, options, input.run);
+    graph::PageRank result = input.cluster != nullptr ? input.cluster->pagerank(options)
+                                                      : pagerank(input.stream(), input.graph, options, input.run);
     return Result{.columns = {{"pagerank", graph::Column(std::move(result.ranks).vector())}},
                   .order = Order::highest_first,
                   .facts = {{"iterations", u64{result.iterations}}}};
@@ -34,6 +36,7 @@ Algorithm pagerank_row() {
                     {"--iterations", "N", "Run exactly N iterations, whatever the tolerance"},
                     {"--personalize", "ID", "Jump only to this node; repeat it for several", true}},
           .weights = WeightUse::on_request,
+          .can_distribute = true,
           .prepare = prepare};
 }
 

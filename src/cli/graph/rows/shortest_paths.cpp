@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/graph/cluster.hpp"
 #include "cli/graph/rows/rows.hpp"
 #include "graph/paths/round_search.hpp"
 
@@ -57,6 +58,7 @@ std::vector<Flag> search_flags() {
 Job prepare_bfs(const Flags& flags) {
   return [search = Search(flags)](const JobInput& input) {
     const u32 source = input.node("--from", search.from);
+    if (input.cluster != nullptr) return search.result("bfs", input.cluster->bfs(source, {search.orientation}));
     return search.result("bfs", bfs(input.stream(), input.graph, source, {search.orientation}, input.run));
   };
 }
@@ -114,6 +116,7 @@ Algorithm bfs_row() {
   return {.name = "bfs",
           .summary = "Count the edges from one node to each other",
           .flags = search_flags(),
+          .can_distribute = true,
           .prepare = prepare_bfs};
 }
 

@@ -16,6 +16,12 @@ Counts counts_in(const SampleRow& row) {
   return {*to_count(row.field(0)), *to_count(row.field(row.field(2).empty() ? 1 : 2))};
 }
 
+// An undirected graph may list each edge from both ends.
+bool could_count(const SampleRow& row, u64 later_edges) {
+  const auto [nodes, edges] = counts_in(row);
+  return edges == later_edges || (later_edges % 2 == 0 && edges == later_edges / 2 && edges > nodes);
+}
+
 // Which nodes the edges after the first have.
 std::vector<bool> later_nodes(const EdgeSet& set) {
   std::vector<bool> is_used(set.node_count);
@@ -58,8 +64,7 @@ void settle_counts(EdgeSet& set, const TableLayout& layout, const FileErrors& er
   const SampleRow& row = layout.model;
   const auto [nodes, edges] = counts_in(row);
   const u64 later = set.edges.size() - 1;
-  // An undirected graph may list each edge from both ends.
-  if (edges != later && (later % 2 != 0 || edges != later / 2 || edges <= nodes)) return;
+  if (!could_count(row, later)) return;
   const std::vector<bool> is_used = later_nodes(set);
   const LaterIds ids = survey_later_ids(set, is_used);
   if (ids.count > nodes || (ids.count < nodes && ids.greatest > nodes)) return;
@@ -71,6 +76,11 @@ void settle_counts(EdgeSet& set, const TableLayout& layout, const FileErrors& er
 }
 
 }  // namespace
+
+bool may_count_edges(const TableLayout& layout, u64 edge_count) {
+  if (layout.counts) return counts_in(*layout.counts).edges != edge_count;
+  return layout.may_be_counts && edge_count >= 2 && could_count(layout.model, edge_count - 1);
+}
 
 void settle_first_row(EdgeSet& set, const TableLayout& layout, const FileErrors& errors) {
   if (layout.counts && counts_in(*layout.counts).edges != set.edges.size()) {

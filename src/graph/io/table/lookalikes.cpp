@@ -1,5 +1,7 @@
 #include "graph/io/table/lookalikes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "graph/io/text/words.hpp"
@@ -40,6 +42,13 @@ std::optional<std::pair<u32, u32>> find_lookalikes(const NodeIds& ids) {
     node_of_changed.push_back(node);
   }
   return std::nullopt;
+}
+
+void warn_of_lookalikes(const NodeIds& ids, const FileErrors& errors, const ReadOptions& options) {
+  if (const auto twins = options.on_warning ? find_lookalikes(ids) : std::nullopt) {
+    options.on_warning(fmt::format("{}: {} and {} look alike, and are two nodes", errors.name,
+                                   excerpt(ids[twins->first]), excerpt(ids[twins->second])));
+  }
 }
 
 }  // namespace reprise::graph

@@ -11,6 +11,7 @@
 #include "graph/io/table/block.hpp"
 #include "graph/io/table/first_row.hpp"
 #include "graph/io/table/lookalikes.hpp"
+#include "graph/io/table/table_part.hpp"
 #include "graph/parallel.hpp"
 
 namespace reprise::graph {
@@ -22,10 +23,10 @@ constexpr std::size_t kBlocksPerThread = 4;
 
 class TableReader {
  public:
-  TableReader(TextFile& file, const ReadOptions& options, std::optional<NodeIds> nodes)
+  TableReader(TextFile& file, const ReadOptions& options, TableLayout layout, std::optional<NodeIds> nodes)
       : file_(file),
         options_(options),
-        layout_(find_layout(file, options)),
+        layout_(std::move(layout)),
         has_all_nodes_(nodes.has_value()),
         set_{.ids = std::move(nodes).value_or(NodeIds())},
         parser_(layout_, *set_.ids, options, file.errors()),
@@ -33,6 +34,18 @@ class TableReader {
         columns_(layout_.kept.size(), ColumnBuilder(CellType::inferred, decimals_)) {}
 
   Graph read() && {
+    read_lines(true);
+    return std::move(*this).finish();
+  }
+
+  TablePart read_part(u64 first_line, bool ends_the_table) && {
+    next_line_ = first_line;
+    read_lines(ends_the_table);
+    return {std::move(set_), decimals_, !unfinished_.empty()};
+  }
+
+ private:
+  void read_lines(bool ends_the_table) {
     std::vector<Block> blocks(kBlocksPerThread * host_threads());
     u64 done_bytes = 0;
     for (bool has_ended = false; !has_ended;) {
@@ -42,15 +55,14 @@ class TableReader {
       for (; count < most && !has_ended; ++count) {
         blocks[count].text = file_.next_lines(kBlockBytes);
         done_bytes += blocks[count].text.size();
-        has_ended = blocks[count].is_last = file_.peek_bytes(1).empty();
+        has_ended = file_.peek_bytes(1).empty();
+        blocks[count].is_last = has_ended && ends_the_table;
       }
       read_round(std::span(blocks).first(count));
       if (!has_ended) reserve(done_bytes);
     }
-    return std::move(*this).finish();
   }
 
- private:
   // Growing by doubling would touch twice the memory and copy it all once. What is reserved in vain is never touched.
   void reserve(u64 done_bytes) {
     // A file may be sparse, or change its ways, so its size is trusted only so far.
@@ -157,10 +169,7 @@ class TableReader {
     set_.direction = options_.direction.value_or(layout_.direction.value_or(Direction::directed));
     if (!set_.weights.empty()) set_.weights.resize(set_.edges.size(), 1);
     if (!has_all_nodes_ && !layout_.is_bipartite) settle_first_row(set_, layout_, file_.errors());
-    if (const auto twins = options_.on_warning ? find_lookalikes(*set_.ids) : std::nullopt) {
-      options_.on_warning(fmt::format("{}: {} and {} look alike, and are two nodes", file_.errors().name,
-                                      excerpt((*set_.ids)[twins->first]), excerpt((*set_.ids)[twins->second])));
-    }
+    warn_of_lookalikes(*set_.ids, file_.errors(), options_);
     Columns columns;
     for (std::size_t index = 0; index < columns_.size(); ++index) {
       add_column(columns.edges, layout_.names[layout_.kept[index]], columns_[index].finish(set_.edges.size()));
@@ -185,7 +194,12 @@ class TableReader {
 }  // namespace
 
 Graph read_table(TextFile& file, const ReadOptions& options, std::optional<NodeIds> nodes) {
-  return TableReader(file, options, std::move(nodes)).read();
+  return TableReader(file, options, find_layout(file, options), std::move(nodes)).read();
+}
+
+TablePart read_table_part(TextFile& lines, const ReadOptions& options, const TableLayout& layout, u64 first_line,
+                          bool ends_the_table) {
+  return TableReader(lines, options, layout, std::nullopt).read_part(first_line, ends_the_table);
 }
 
 }  // namespace reprise::graph
