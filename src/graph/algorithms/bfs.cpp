@@ -16,14 +16,13 @@ constexpr u32 kAnyTurns = std::numeric_limits<u32>::max();
 void mark_windows(const Workers& workers, Val<SearchLayout> layout, Span<const LevelState> state,
                   Span<const u32> offsets, Span<const Piece> queue, Val<u32> window_length, Span<u32> is_needed) {
   const Val<LevelState> now = state[0];
-  workers.share_out(now.get(&LevelState::begin), now.get(&LevelState::end), constant(0U),
-                    [&](Val<u32> position, Val<bool> is_own) {
-                      const PieceArcs arcs(layout, offsets, queue.load_wide(position), is_own);
-                      if_(arcs.begin < arcs.end, [&] {
-                        is_needed[arcs.begin / window_length] = 1;
-                        is_needed[(arcs.end - 1) / window_length] = 1;
-                      });
-                    });
+  workers.share_out(now.get(&LevelState::begin), now.get(&LevelState::end), constant(0U), [&](const Share& share) {
+    const PieceArcs arcs(layout, offsets, queue, share);
+    if_(arcs.begin < arcs.end, [&] {
+      is_needed[arcs.begin / window_length] = 1;
+      is_needed[(arcs.end - 1) / window_length] = 1;
+    });
+  });
 }
 
 // Where windows are streamed, a level uploads only those that its frontier has arcs in.
@@ -47,6 +46,7 @@ void search_in_windows(const Run& run, const PlacedCsr& placed, const SearchShap
   u64 last_first = neighbours.count;
   Buffer<const u32> last_window;
   const auto turn = [&](const Stream& stream) {
+    search.advance(stream);
     const std::vector<u32> is_needed = needed_windows(stream);
     for (u64 first = 0; first < neighbours.count; first += length) {
       if (is_needed[first / length] == 0) continue;
@@ -56,7 +56,6 @@ void search_in_windows(const Run& run, const PlacedCsr& placed, const SearchShap
       last_first = first;
       search.push(stream, static_cast<u32>(first), last_window);
     }
-    search.advance(stream);
   };
   const LoopOptions options{.max_turns = kAnyTurns, .flag = search.flag(), .is_streamed = neighbours.is_streamed()};
   DeviceLoop(run, options, [&](const Stream& stream) { search.start(stream, sources); }, turn).run();

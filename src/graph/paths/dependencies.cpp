@@ -24,8 +24,19 @@ void begin_sweep(Span<const LevelState> state, Val<u32> goes_down, Span<u32> cur
 
 Val<PathCount> add_across_lanes(const Val<PathCount>& own, const Val<u32>& lane_bits) {
   Var<PathCount> sum = own;
-  for_(0, lane_bits, [&](Val<u32> bit) {
-    sum = add(sum.load(), subgroup_shuffle(sum.load(), subgroup_lane() ^ (constant(1U) << bit)));
+  for_(0, lane_bits,
+       [&](Val<u32> bit) { add_to(sum, subgroup_shuffle(sum.load(), subgroup_lane() ^ (constant(1U) << bit))); });
+  return sum.load();
+}
+
+// A sum of sums, whose rounding errors stay small however many pieces a hub has.
+Val<PathCount> add_pieces(const Span<const PathCount>& sums, const Val<u32>& begin, const Val<u32>& end) {
+  constexpr u32 kPiecesPerPart = 256;
+  Var<PathCount> sum = sums.load_wide(begin);
+  for_(begin + 1, end, kPiecesPerPart, [&](Val<u32> first) {
+    Var<PathCount> part;
+    for_(first, min(first + kPiecesPerPart, end), [&](Val<u32> position) { add_to(part, sums.load_wide(position)); });
+    add_to(sum, part.load());
   });
   return sum.load();
 }
@@ -37,12 +48,13 @@ void sum_pieces(const Workers& workers, Val<SearchLayout> layout, Span<u32> curs
   const Val<u32> level = cursors[kLevelToSum];
   if_(workers.is_first_of_all(), [&] { cursors[kLevelToFinish] = level; });
   const Val<u32> lane_bits = layout.get(&SearchLayout::lane_bits);
-  workers.share_out(level_starts[level], level_starts[level + 1], lane_bits, [&](Val<u32> position, Val<bool> is_own) {
-    const PieceArcs arcs(layout, offsets, queue.load_wide(position), is_own);
-    const auto repeats = [&](const Val<u32>& arc, const Val<u32>& node) {
-      return (arc > arcs.row_begin) & (neighbours[max(arc, 1U) - 1] == node);
+  workers.share_out(level_starts[level], level_starts[level + 1], lane_bits, [&](const Share& share) {
+    const PieceArcs arcs(layout, offsets, queue, share);
+    const auto node_before = [&](const Val<u32>& arc) {
+      return select(arc > arcs.row_begin, neighbours.load_or(wrapping_subtract(arc, 1U), kNone), kNone);
     };
     Var<PathCount> sum;
+    Var<u32> last_node = node_before(arcs.begin);
     arcs.for_each(workers, [&](Val<u32> arc) {
       const Val<u32> node = neighbours[arc];
       const Val<u32> other = arcs.slot_start + node;
@@ -56,15 +68,18 @@ void sum_pieces(const Workers& workers, Val<SearchLayout> layout, Span<u32> curs
         // Of parallel arcs, the first that is tight stands for all.
         if_(is_tight(arc), [&] {
           Var<u32> first = arc;
-          while_([&] { return repeats(first, node) && [&] { return !is_tight(first - 1); }; }, [&] { first -= 1; });
-          if_(!repeats(first, node), [&] { sum = add(sum.load(), values.load_wide(other)); });
+          while_([&] { return node_before(first) == node && [&] { return !is_tight(first - 1); }; },
+                 [&] { first -= 1; });
+          if_(node_before(first) != node, [&] { add_to(sum, values.load_wide(other)); });
         });
       } else {
-        if_(!repeats(arc, node), [&] { sum = add(sum.load(), values.load_wide(other)); });
+        if (!workers.is_serial()) last_node = node_before(arc);
+        if_(node != last_node, [&] { add_to(sum, values.load_wide(other)); });
+        last_node = node;
       }
     });
     if (!workers.is_serial()) sum = add_across_lanes(sum.load(), lane_bits);
-    if_(is_own & ((local_id() & (arcs.lanes - 1)) == 0), [&] { sums.store_wide(position, sum.load()); });
+    if_(share.is_own & ((local_id() & (arcs.lanes - 1)) == 0), [&] { sums.store_wide(share.position, sum.load()); });
   });
 }
 
@@ -89,18 +104,13 @@ void finish_level(const Workers& workers, Val<SearchLayout> layout, Span<const L
     };
     if_(goes_down != 0, count, share);
   };
-  workers.share_out(level_starts[level], level_starts[level + 1], constant(0U),
-                    [&](Val<u32> position, Val<bool> is_own) {
-                      const Val<Piece> piece = queue.load_wide(position);
-                      if_(is_own & (piece[1] == 0), [&] {
-                        const Val<u32> piece_count =
-                            RowOffsets{offsets, reverse_offsets}.piece_count(layout, node_of(layout, piece[0]));
-                        Var<PathCount> sum = sums.load_wide(position);
-                        for_(position + 1, position + piece_count,
-                             [&](Val<u32> later) { sum = add(sum.load(), sums.load_wide(later)); });
-                        finish(piece[0], sum.load());
-                      });
-                    });
+  workers.share_out(level_starts[level], level_starts[level + 1], constant(0U), [&](const Share& share) {
+    const Val<Piece> piece = queue.load_wide(share.position);
+    if_(share.is_own & (piece[1] == 0), [&] {
+      const Val<u32> piece_count = RowOffsets{offsets, reverse_offsets}.piece_count(layout, node_of(layout, piece[0]));
+      finish(piece[0], add_pieces(sums, share.position, share.position + piece_count));
+    });
+  });
 }
 
 }  // namespace

@@ -16,16 +16,18 @@ Val<u32> node_of(const Val<SearchLayout>& layout, const Val<u32>& item) {
   return select(item < node_count, item, [&] { return item % node_count; });
 }
 
-PieceArcs::PieceArcs(const Val<SearchLayout>& layout, const Span<const u32>& offsets, const Val<Piece>& piece,
-                     const Val<bool>& is_own)
-    : item(piece[0]),
+PieceArcs::PieceArcs(const Val<SearchLayout>& layout, const Span<const u32>& offsets, const Span<const Piece>& queue,
+                     const Share& share)
+    : piece(queue.load_wide(share.position)),
+      item(piece[0]),
       node(node_of(layout, item)),
       slot_start(item - node),
       lanes(constant(1U) << layout.get(&SearchLayout::lane_bits)),
       row_begin(offsets[node].load()),
       row_end(offsets[node + 1].load()),
       begin(row_begin + min(piece[1] << layout.get(&SearchLayout::piece_bits), row_end - row_begin)),
-      end(begin + select(is_own, min(constant(1U) << layout.get(&SearchLayout::piece_bits), row_end - begin), 0U)) {}
+      end(begin +
+          select(share.is_own, min(constant(1U) << layout.get(&SearchLayout::piece_bits), row_end - begin), 0U)) {}
 
 Val<u32> RowOffsets::piece_count(const Val<SearchLayout>& layout, const Val<u32>& node) const {
   const Val<u32> longest = max(max(row_length(forward, node), row_length(reverse, node)), 1U);
@@ -51,8 +53,8 @@ void FrontierWriter::add(const Val<u32>& item) {
   is_filling_ = place >= kItemsWorthQueuing;
 }
 
-void FrontierWriter::make_room() {
-  if_(workers_.any(is_filling_), [&] { flush(); });
+void FrontierWriter::end_round(const Val<bool>& is_last) {
+  if_(workers_.any(is_filling_ | is_last), [&] { flush(); });
 }
 
 void FrontierWriter::flush() {

@@ -17,9 +17,9 @@ Val<u32> node_of(const Val<SearchLayout>& layout, const Val<u32>& item);
 
 /// The arcs of a piece in a view.
 struct PieceArcs {
-  /// There are none unless `is_own`.
-  PieceArcs(const Val<SearchLayout>& layout, const Span<const u32>& offsets, const Val<Piece>& piece,
-            const Val<bool>& is_own);
+  /// Of the piece at the share's position. There are none unless that is the invocation's own.
+  PieceArcs(const Val<SearchLayout>& layout, const Span<const u32>& offsets, const Span<const Piece>& queue,
+            const Share& share);
 
   /// Calls `visit(arc)` for this invocation's arcs, of those from `from` to `to`.
   template <class Visit>
@@ -32,6 +32,7 @@ struct PieceArcs {
     for_each(workers, begin, end, visit);
   }
 
+  Val<Piece> piece;
   Val<u32> item;
   Val<u32> node;
   /// Added to a node, this gives its item in the same slot.
@@ -59,8 +60,9 @@ class FrontierWriter {
                  const Span<Piece>& queue, const Span<u32>& counters);
 
   void add(const Val<u32>& item);
-  /// After this, the group may add `kMostFoundAtOnce` items.
-  void make_room();
+  /// After this, the group may add `kMostFoundAtOnce` items. With `is_last` it is a `flush`: a kernel with one copy of
+  /// that compiles in far less time than one with two.
+  void end_round(const Val<bool>& is_last);
   /// After this, the group sees all its items in the queue and in the counters.
   void flush();
 

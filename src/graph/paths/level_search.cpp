@@ -32,8 +32,8 @@ template <bool IsTight>
 struct Push {
   void operator()(const Workers& workers, FrontierWriter& writer, const Val<u32>& begin, const Val<u32>& end,
                   const Val<u32>& depth) const {
-    workers.share_out(begin, end, layout.get(&SearchLayout::lane_bits), [&](Val<u32> position, Val<bool> is_own) {
-      const PieceArcs arcs(layout, offsets, queue.load_wide(position), is_own);
+    workers.share_out(begin, end, layout.get(&SearchLayout::lane_bits), [&](const Share& share) {
+      const PieceArcs arcs(layout, offsets, queue, share);
       const auto in_window = [&](const Val<u32>& arc) {
         return min(max(arc, first_arc) - first_arc, neighbours.size());
       };
@@ -45,9 +45,8 @@ struct Push {
           reach(writer, arcs.node, target, depth);
         }
       });
-      writer.make_room();
+      writer.end_round(share.is_last);
     });
-    writer.flush();
   }
 
   void follow_if_tight(FrontierWriter& writer, const PieceArcs& arcs, const Val<u32>& arc, const Val<u32>& target,
@@ -87,8 +86,9 @@ struct Push {
 
 void seed(const Workers& workers, Val<SearchLayout> layout, Span<const u32> sources, Span<const u32> offsets,
           Span<const u32> reverse_offsets, Span<LevelState> state, Span<u32> counters, Span<Piece> queue,
-          Span<u32> level_starts, Span<u32> depths) {
+          Span<u32> level_starts, Span<u32> depths, Span<u32> flag) {
   if_(local_id() == 0, [&] {
+    flag[0] = 1;
     state[0] = constant(LevelState{});
     counters[kQueueEnd] = 0;
     counters[kQueuedArcs] = 0;
@@ -216,8 +216,7 @@ void LevelSearch::start(const Stream& stream, const Buffer<const u32>& sources) 
   stream.fill(parents_, kNone);
   if (may_pull()) mark_items_with_arcs(stream, shape_, arcs_.reverse.offsets, has_arcs_in_);
   stream.launch(kernel_for<seed>("levels_seed", shape_), groups(1), shape_.layout, sources, arcs_.forward.offsets,
-                reverse_offsets(), state_, counters_, queue_, level_starts_, depths_);
-  advance(stream);
+                reverse_offsets(), state_, counters_, queue_, level_starts_, depths_, flag_);
 }
 
 void LevelSearch::push(const Stream& stream, u32 first_arc, const Buffer<const u32>& neighbours) const {
@@ -239,6 +238,7 @@ void LevelSearch::advance(const Stream& stream) const {
 }
 
 void LevelSearch::turn(const Stream& stream) const {
+  advance(stream);
   if (may_pull()) {
     pull_level(stream, shape_, arcs_,
                {.state = state_,
@@ -250,7 +250,6 @@ void LevelSearch::turn(const Stream& stream) const {
                 .parents = parents_});
   }
   push(stream, 0, arcs_.forward.neighbours);
-  advance(stream);
 }
 
 DeviceLoop LevelSearch::loop(const Run& run, const Buffer<const u32>& sources, bool reports_progress) const {

@@ -66,9 +66,9 @@ class LevelSearch {
   /// `start`, and `turn` while the flag is set.
   [[nodiscard]] DeviceLoop loop(const Run& run, const Buffer<const u32>& sources, bool reports_progress) const;
 
-  /// A turn in windows is a `push` for each that the frontier has arcs in, and then `advance`.
-  void push(const Stream& stream, u32 first_arc, const Buffer<const u32>& neighbours) const;
+  /// A turn in windows is `advance`, and then a `push` for each that the frontier has arcs in.
   void advance(const Stream& stream) const;
+  void push(const Stream& stream, u32 first_arc, const Buffer<const u32>& neighbours) const;
 
   [[nodiscard]] const Buffer<u32>& flag() const noexcept { return flag_; }
   [[nodiscard]] Buffer<const LevelState> state() const { return state_; }

@@ -10,7 +10,8 @@ constexpr u32 kItemsPerGroup = 1024;
 static_assert(kItemsPerGroup <= kMostFoundAtOnce && kItemsPerGroup % kSearchGroupSize == 0);
 
 void mark_with_arcs(const Workers& workers, Val<SearchLayout> layout, Span<const u32> offsets, Span<u32> bits) {
-  workers.share_out(constant(0U), bits.size(), constant(0U), [&](Val<u32> word, Val<bool> is_own) {
+  workers.share_out(constant(0U), bits.size(), constant(0U), [&](const Share& share) {
+    const Val<u32> word = share.position;
     const Val<u32> first = word * kItemsPerWord;
     const Val<u32> node = node_of(layout, first);
     Var<u32> marks(0);
@@ -24,19 +25,20 @@ void mark_with_arcs(const Workers& workers, Val<SearchLayout> layout, Span<const
           for_(0, min(layout.get(&SearchLayout::item_count) - first, kItemsPerWord),
                [&](Val<u32> bit) { mark(bit, node_of(layout, node + bit)); });
         });
-    if_(is_own, [&] { bits[word] = marks; });
+    if_(share.is_own, [&] { bits[word] = marks; });
   });
 }
 
 void mark_reached(const Workers& workers, Span<const LevelState> state, Span<const u32> depths, Span<u32> bits) {
   if_(state[0].get(&LevelState::is_pulling) != 0, [&] {
-    workers.share_out(constant(0U), bits.size(), constant(0U), [&](Val<u32> word, Val<bool> is_own) {
+    workers.share_out(constant(0U), bits.size(), constant(0U), [&](const Share& share) {
+      const Val<u32> word = share.position;
       Var<u32> marks(0);
       unroll(kItemsPerWord / 4, [&](u32 part) {
         const auto four = depths.load_wide<4>(word * kItemsPerWord + constant(part * 4));
         unroll(4, [&](u32 at) { marks |= select(four[constant(at)] != kNone, constant(1U << (part * 4 + at)), 0U); });
       });
-      if_(is_own, [&] { bits[word] = marks; });
+      if_(share.is_own, [&] { bits[word] = marks; });
     });
   });
 }

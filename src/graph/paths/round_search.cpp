@@ -41,19 +41,20 @@ Val<u32> add_upwards(const Val<u32>& key, const Val<f32>& weight) {
   return select(isfinite(sum), rounded_up, [&] { return key_of(sum); });
 }
 
-// Calls `visit(node, target, key)` for each arc of the frontier, and `between()` with the whole group now and then.
-template <class Visit, class Between>
+// Calls `visit(node, target, key)` for each arc of the frontier, and `end_round(is_last)` with the whole group now and
+// then.
+template <class Visit, class EndRound>
 void for_each_offer(const Workers& workers, const Val<SearchLayout>& layout, const Span<const State>& state,
                     const Span<const u32>& offsets, const Span<const u32>& neighbours, const Span<const f32>& weights,
-                    const Span<const Piece>& queue, const Span<const u32>& keys, Visit visit, Between between) {
+                    const Span<const Piece>& queue, const Span<const u32>& keys, Visit visit, EndRound end_round) {
   workers.share_out(state[0].get(&State::begin), state[0].get(&State::end), layout.get(&SearchLayout::lane_bits),
-                    [&](Val<u32> position, Val<bool> is_own) {
-                      const PieceArcs arcs(layout, offsets, queue.load_wide(position), is_own);
+                    [&](const Share& share) {
+                      const PieceArcs arcs(layout, offsets, queue, share);
                       const Val<u32> own = keys[arcs.item];
                       arcs.for_each(workers, [&](Val<u32> arc) {
                         visit(arcs.node, arcs.slot_start + neighbours[arc], add_upwards(own, weights[arc]));
                       });
-                      between();
+                      end_round(share.is_last);
                     });
 }
 
@@ -88,8 +89,8 @@ void relax(const Workers& workers, Val<SearchLayout> layout, Span<State> state, 
           writer.add(target);
         });
   };
-  for_each_offer(workers, layout, state, offsets, neighbours, weights, queue, keys, offer, [&] { writer.make_room(); });
-  writer.flush();
+  for_each_offer(workers, layout, state, offsets, neighbours, weights, queue, keys, offer,
+                 [&](const Val<bool>& is_last) { writer.end_round(is_last); });
 }
 
 void choose_parents(const Workers& workers, Val<SearchLayout> layout, Span<const State> state, Span<const u32> offsets,
@@ -98,10 +99,11 @@ void choose_parents(const Workers& workers, Val<SearchLayout> layout, Span<const
   const auto offer = [&](const Val<u32>& node, const Val<u32>& target, const Val<u32>& key) {
     if_(key == next_keys[target] && [&] { return key < keys[target]; }, [&] { atomic_min(parents[target], node); });
   };
-  for_each_offer(workers, layout, state, offsets, neighbours, weights, queue, keys, offer, [] {});
+  for_each_offer(workers, layout, state, offsets, neighbours, weights, queue, keys, offer,
+                 [](const Val<bool>& /*is_last*/) {});
 }
 
-void end_round(Val<SearchLayout> layout, Span<State> state, Span<u32> counters, Span<u32> flag) {
+void advance(Val<SearchLayout> layout, Span<State> state, Span<u32> counters, Span<u32> flag) {
   const Val<u32> half = layout.get(&SearchLayout::most_pieces);
   const Val<u32> round = state[0].get(&State::round) + 1;
   const Val<u32> begin = round % 2 * half;
@@ -116,11 +118,10 @@ void end_round(Val<SearchLayout> layout, Span<State> state, Span<u32> counters, 
 
 void accept(const Workers& workers, Span<const State> state, Span<const Piece> queue, Span<const u32> next_keys,
             Span<u32> keys) {
-  workers.share_out(state[0].get(&State::begin), state[0].get(&State::end), constant(0U),
-                    [&](Val<u32> position, Val<bool> is_own) {
-                      const Val<Piece> piece = queue.load_wide(position);
-                      if_(is_own & (piece[1] == 0), [&] { keys[piece[0]] = next_keys[piece[0]]; });
-                    });
+  workers.share_out(state[0].get(&State::begin), state[0].get(&State::end), constant(0U), [&](const Share& share) {
+    const Val<Piece> piece = queue.load_wide(share.position);
+    if_(share.is_own & (piece[1] == 0), [&] { keys[piece[0]] = next_keys[piece[0]]; });
+  });
 }
 
 void to_distances(Span<const u32> keys, Span<f32> distances) {
@@ -168,7 +169,7 @@ RoundSearch::RoundSearch(const Run& run, const SearchShape& shape, const DeviceC
              arcs.neighbours, arcs.weights, counters, queue, keys, next_keys, parents);
     s.launch(kernel_for<choose_parents>("rounds_choose_parents", shape), groups(shape.groups), shape.layout, state,
              arcs.offsets, arcs.neighbours, arcs.weights, queue, keys, next_keys, parents);
-    s.launch(kernel_for<end_round>("rounds_end"), threads(1), shape.layout, state, counters, flag);
+    s.launch(kernel_for<advance>("rounds_advance"), threads(1), shape.layout, state, counters, flag);
     s.launch(kernel_for<accept>("rounds_accept", shape), groups(shape.groups), state, queue, next_keys, keys);
   };
   loop_.emplace(

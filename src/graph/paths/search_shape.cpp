@@ -14,6 +14,7 @@ constexpr u64 kMostPieces = (u64{1} << 31U) - (u64{1} << 24U);
 constexpr u32 kSerialPieceBits = 10;
 constexpr u32 kMostLanes = 16;
 constexpr u32 kNarrowWork = 4096;
+constexpr u64 kMostRoundsInSoftware = 256;
 // Weighted betweenness, which takes the most, has this many.
 constexpr u64 kBytesPerItem = 72;
 
@@ -71,7 +72,9 @@ SearchShape::SearchShape(const Run& run, u64 arc_count, u64 source_count) {
   layout.arc_count = static_cast<u32>(slots * arc_count);
   layout.most_pieces = static_cast<u32>(slots * pieces);
   const u64 useful_groups = (u64{layout.most_pieces} << layout.lane_bits) / kSearchGroupSize + 1;
-  groups = static_cast<u32>(std::min<u64>(appetite.groups, useful_groups));
+  // Lavapipe allows a subgroup only so many turns of its loops.
+  const u64 least_groups = device.info().kind == DeviceKind::software ? useful_groups / kMostRoundsInSoftware : 0;
+  groups = static_cast<u32>(std::clamp<u64>(appetite.groups, least_groups, useful_groups));
 }
 
 }  // namespace reprise::graph

@@ -8,6 +8,15 @@
 
 namespace reprise::graph {
 
+/// What an invocation gets in one round of `Workers::share_out`.
+struct Share {
+  Val<u32> position;
+  /// False for an invocation that is left over. Its position is valid, but another's.
+  Val<bool> is_own;
+  /// Whether this is the group's last round.
+  Val<bool> is_last;
+};
+
 class Workers {
  public:
   /// All groups of the launch.
@@ -30,17 +39,22 @@ class Workers {
     return group_ * run_length(lane_bits) < count;
   }
 
-  /// Gives each position from `begin` to `end` to 2^lane_bits invocations. The whole group calls
-  /// `visit(position, is_own)` together; those that are left over get the last position and `false`.
+  /// Gives each position from `begin` to `end` to 2^lane_bits invocations. The whole group calls `visit(share)`
+  /// together.
   template <class Visit>
   void share_out(const Val<u32>& begin, const Val<u32>& end, const Val<u32>& lane_bits, Visit visit) const {
     const Val<u32> length = run_length(lane_bits);
-    for_(begin + group_ * length, end, group_count_ * length, [&](Val<u32> first) {
+    const Val<u32> stride = group_count_ * length;
+    for_(begin + group_ * length, end, stride, [&](Val<u32> first) {
+      const Val<bool> is_last_run = end - first <= stride;
       if (is_serial_) {
-        for_(first, min(first + length, end), [&](Val<u32> position) { visit(position, constant(true)); });
+        const Val<u32> run_end = min(first + length, end);
+        for_(first, run_end, [&](Val<u32> position) {
+          visit(Share{position, constant(true), is_last_run & (position + 1 == run_end)});
+        });
       } else {
         const Val<u32> position = first + (local_id() >> lane_bits);
-        visit(min(position, end - 1), position < end);
+        visit(Share{min(position, end - 1), position < end, is_last_run});
       }
     });
   }
