@@ -40,6 +40,17 @@ TEST_F(GraphCommand, DegreeCountsEndsOrWeights) {
   EXPECT_EQ(run("reprise graph degree roads.csv --out --weight-column km --top 1").out, "node,degree\nb,15\n");
 }
 
+TEST_F(GraphCommand, SearchesStartFromAnIdAndLeaveUnreachedNodesEmpty) {
+  EXPECT_EQ(run("reprise graph run sssp,bfs roads.csv --from b --parents").out,
+            "node,sssp,sssp_parent,bfs,bfs_parent\nb,0,,0,\na,1,b,1,b\nc,4,a,2,a\n");
+  EXPECT_EQ(run("reprise graph bfs roads.csv --from c").out, "node,bfs\nc,0\na,\nb,\n");
+  EXPECT_EQ(run("reprise graph apsp roads.csv --from c --from a --unweighted").out,
+            "source,target,distance\nc,c,0\na,a,0\na,b,1\na,c,1\n");
+  expect_failure("reprise graph sssp roads.csv", 2, "--from");
+  folder_.write("debts.txt", "a b 1\nb c 1\nc b -2\n");
+  expect_failure("reprise graph bellman-ford debts.txt --from a", 2, "a reaches the negative cycle b -> c -> b");
+}
+
 TEST_F(GraphCommand, PageRankTakesWeightsAndFavourites) {
   const std::string line = "reprise graph pagerank roads.csv --damping 0.5 --iterations 1 ";
   EXPECT_THAT(run(line).out, HasSubstr("b,0.25"));
