@@ -12,8 +12,8 @@
 #include "distributed/share.hpp"
 #include "graph/io/formats.hpp"
 #include "graph/io/graphalytics.hpp"
+#include "graph/io/lookalikes.hpp"
 #include "graph/io/table/first_row.hpp"
-#include "graph/io/table/lookalikes.hpp"
 #include "graph/io/table/table_part.hpp"
 
 namespace reprise::distributed {

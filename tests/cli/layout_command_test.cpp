@@ -77,6 +77,14 @@ TEST_F(LayoutCommand, SizesAndColoursNodesByAlgorithmsWithTheirFlags) {
   EXPECT_GT(personal.radius("10"), personal.radius("20"));
 }
 
+TEST_F(LayoutCommand, GivesEachCommunityAColour) {
+  folder_.write("pairs.txt", "a b\nb c\nc a\nx y\n");
+  const Svg groups = draw("pairs.txt --colour label-propagation --size hits.authority");
+  EXPECT_EQ(groups.colour("a"), groups.colour("c"));
+  EXPECT_NE(groups.colour("a"), groups.colour("x"));
+  EXPECT_THAT(groups.texts, Contains("size: authority"));
+}
+
 TEST_F(LayoutCommand, TakesAFilesColumnsAndLeavesMissingValuesPlain) {
   const Svg clubs = draw("clubs.gml --size column:degree --colour club --label club --labels 1 --max-edges 1");
   EXPECT_GT(clubs.radius("1"), clubs.radius("3"));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "graph/io/formats.hpp"
+#include "graph/io/lookalikes.hpp"
 
 namespace reprise::graph {
 
@@ -13,6 +14,7 @@ Graph read_adjacency_list(TextFile& file, const ReadOptions& options) {
   }
   set.node_count = set.ids->size();
   if (set.node_count == 0) file.refuse_line("a node");
+  warn_of_lookalikes(*set.ids, file.errors(), options);
   return make_graph(std::move(set));
 }
 

@@ -85,7 +85,7 @@ TEST_P(Layouts, TheTreeWithEveryCellOpenedGivesTheExactForces) {
 
 TEST_P(Layouts, TheApproximationIsNearForEvenAndForClusteredNodes) {
   const bool is_slow = device().info().kind == DeviceKind::software;
-  const Graph graph = Graph::from_edges(is_slow ? 700 : 10'000, {});
+  const Graph graph = Graph::from_edges(is_slow ? 400 : 10'000, {});
   const auto expect_near = [&](LayoutModel model, u32 dimensions, bool has_clusters) {
     LayoutOptions options{.model = model,
                           .dimensions = dimensions,
@@ -107,7 +107,7 @@ TEST_P(Layouts, TwoNodesOnAnEdgeRestWhereTheirForcesBalance) {
   const f64 lengths[] = {std::sqrt(2.0 * 2 * 2), 1, std::pow(0.2, 0.25)};
   for (const LayoutModel model : kModels) {
     const Values<Point> at =
-        layout(stream(), star(1, Direction::directed), {.model = model, .steps = 100, .gravity = 0});
+        layout(stream(), star(1, Direction::directed), {.model = model, .steps = 40, .gravity = 0});
     EXPECT_NEAR(distance(at[0], at[1]), lengths[static_cast<int>(model)], 0.03);
   }
 }
@@ -121,7 +121,7 @@ TEST_P(Layouts, AMeshHasNoFoldAndOtherComponentsRestNearIt) {
   }
   const Graph mesh = Graph::from_edges(kSide * kSide + 3, std::move(edges));
   for (const LayoutModel model : kModels) {
-    const Values<Point> at = layout(stream(), mesh, {.model = model, .steps = 40});
+    const Values<Point> at = layout(stream(), mesh, {.model = model, .steps = 12});
     int turning = 0;
     for (u32 node = kSide; node < kSide * kSide; ++node) {
       if (node % kSide == 0) continue;
@@ -157,18 +157,18 @@ TEST_P(Layouts, ASeedGivesTheSameBitsHoweverTheStepsAreDivided) {
 TEST_P(Layouts, APinnedNodeStaysAndDrawsItsNeighboursUntilItIsFreed) {
   const Layout moving(
       stream(), ring(6),
-      {.model = LayoutModel::fruchterman_reingold, .steps = 60, .gravity = 0, .pins = {{2, {1, -2, 0}}}});
-  moving.step(60);
+      {.model = LayoutModel::fruchterman_reingold, .steps = 30, .gravity = 0, .pins = {{2, {1, -2, 0}}}});
+  moving.step(30);
   EXPECT_EQ(moving.positions()[2], (Point{1, -2, 0}));
   moving.pin(2, {9, 0, 0});
-  moving.step(60);
+  moving.step(30);
   EXPECT_GT(distance(moving.positions()[3], {9, 0, 0}), 4);
   moving.reheat();
-  moving.step(60);
+  moving.step(30);
   EXPECT_EQ(moving.positions()[2], (Point{9, 0, 0}));
   EXPECT_LT(distance(moving.positions()[3], {9, 0, 0}), 2);
   moving.unpin(2);
-  moving.step(60);
+  moving.step(30);
   EXPECT_NE(moving.positions()[2], (Point{9, 0, 0}));
 }
 

@@ -99,10 +99,26 @@ TEST(Csv, IdsThatLookAlikeStayApartWithAWarning) {
     EXPECT_EQ(read_text("from,to\nNew York,b\nb," + id + "\n", options).node_count(), 3U);
     return warning;
   };
-  for (const std::string id : {"new york", "NEW YORK", "New\xC2\xA0York", "New  York", "New York."}) {
+  for (const std::string id :
+       {"new york", "NEW YORK", "New\xC2\xA0York", "New  York", "New York.", "\uFF2Eew\u3000York"}) {
     EXPECT_TRUE(warning_for(id).ends_with("\"New York\" and \"" + id + "\" look alike, and are two nodes")) << id;
   }
   EXPECT_EQ(warning_for("Newark"), "");
+}
+
+TEST(Csv, AnAccentThatIsEncodedInTwoWaysGetsAWarning) {
+  const auto is_warned_of = [](const std::string& text, Format format) {
+    bool is_warned = false;
+    edges_in(text, {.format = format, .on_warning = [&](const std::string&) { is_warned = true; }});
+    return is_warned;
+  };
+  EXPECT_TRUE(is_warned_of("from,to\nChlo\u00E9,Chloe\u0301\n", Format::csv));
+  EXPECT_TRUE(is_warned_of("Vie\u0323\u0302t a Vi\u1EC7t\n", Format::adjacency_list));
+  EXPECT_FALSE(is_warned_of("from,to\nChlo\u00E9,Chlo\u00E8\nChloe,Zoe\u0308\n", Format::csv));
+}
+
+TEST(Csv, BetweenTabsCellsBesideNumberedNodesMayHaveSpacesOrBeEmpty) {
+  EXPECT_EQ(edges_in("from\tto\tnote\tweight\n1\t2\tfriend of\t1\n2\t3\t\t2\n"), "1>2:1 2>3:2");
 }
 
 TEST(Csv, ABrokenRowIsNamed) {

@@ -57,10 +57,11 @@ std::size_t votes_for(const Sample& sample) {
   const char separator = sample.dialect.separator;
   std::map<std::size_t, std::size_t> rows_of_width;
   std::size_t most = 0;
-  // A header between tabs may have spaces in its names.
-  const bool has_tabbed_header = separator == '\t' && !sample.rows.empty() && sample.rows.front().fields.size() > 1 &&
-                                 !to_real(sample.rows.front().field(0).substr(0, 1)) &&
-                                 sample.rows.front().text.find(' ') != Text::npos;
+  // A header between tabs may have spaces in its names, and below it a third column may have spaces or empty cells.
+  const bool has_tabbed_header =
+      separator == '\t' && !sample.rows.empty() && sample.rows.front().fields.size() > 1 &&
+      !to_real(sample.rows.front().field(0).substr(0, 1)) &&
+      (sample.rows.front().fields.size() > 2 || sample.rows.front().text.find(' ') != Text::npos);
   for (const SampleRow& row : sample.rows) {
     if (row.fields.size() < 2 || (!has_tabbed_header && is_an_edge_between_blanks(row.text, separator))) continue;
     most = std::max(most, ++rows_of_width[row.fields.size()]);

@@ -8,9 +8,9 @@
 
 #include "graph/io/column_builder.hpp"
 #include "graph/io/formats.hpp"
+#include "graph/io/lookalikes.hpp"
 #include "graph/io/table/block.hpp"
 #include "graph/io/table/first_row.hpp"
-#include "graph/io/table/lookalikes.hpp"
 #include "graph/io/table/table_part.hpp"
 #include "graph/parallel.hpp"
 
