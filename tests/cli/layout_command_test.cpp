@@ -93,7 +93,7 @@ TEST_F(LayoutCommand, TakesAFilesColumnsAndLeavesMissingValuesPlain) {
   EXPECT_NE(clubs.colour("1"), clubs.colour("3"));
   EXPECT_EQ(clubs.colour("4"), "#b4b8be");
   EXPECT_EQ(clubs.texts,
-            (std::vector<std::string>{"red", "1 of 2 edges", "size: degree", "colour: club", "red", "blue"}));
+            (std::vector<std::string>{"red", "1 of 2 edges", "size: degree", "colour: club", "red (2)", "blue (1)"}));
 }
 
 TEST_F(LayoutCommand, NamesStayText) {

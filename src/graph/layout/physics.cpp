@@ -119,7 +119,7 @@ Physics physics_for(const Run& run, const LayoutOptions& options) {
   const f64 repulsion = options.repulsion.value_or(model.repulsion);
   const f64 edge_length = std::pow(repulsion, 1 / (model.push_power + model.pull_power));
   const std::shared_ptr<const Survey> survey = survey_of(run);
-  const f64 radius = std::min<f64>(resting_radius(*survey, options, model, repulsion), kMostCoordinate);
+  const f64 radius = std::min<f64>(resting_radius(*survey, options, model, repulsion), kMostCoordinate / 10);
   const f64 mass = mass_of(options, graph.node_count(), static_cast<f64>(graph.array(Array::neighbours, kView).size()));
   const f64 largest_mass = mass_of(options, survey->largest_nodes, static_cast<f64>(survey->largest_arcs));
   const f64 rim = kRimOverRadius * radius * std::sqrt(mass / largest_mass);

@@ -50,11 +50,9 @@ std::vector<f32> radii_for(std::size_t node_count, std::span<const f32> shares) 
   return radii;
 }
 
-f32 width_on_page(const std::string& text) {
-  return static_cast<f32>(width_of(text)) * kLetterWidth * Canvas::kFontSize;
-}
-
 }  // namespace
+
+f32 width_on_page(std::string_view text) { return static_cast<f32>(width_of(text)) * kLetterWidth * Canvas::kFontSize; }
 
 Canvas fit_to_page(std::span<const graph::Point> positions, std::span<const f32> shares) {
   std::vector<graph::Point> seen(positions.begin(), positions.end());

@@ -41,6 +41,9 @@ struct Label {
 /// Labels for the `count` largest nodes, less those that would cover another.
 std::vector<Label> place_labels(const Canvas& canvas, u32 count, detail::FunctionRef<std::string(u32)> name_of);
 
+/// An estimate, for printable `text`.
+f32 width_on_page(std::string_view text);
+
 /// Printable `text`, cut to a length that fits a picture.
 std::string shortened(std::string_view text);
 

@@ -8,6 +8,8 @@
 #include <numbers>
 #include <unordered_map>
 
+#include "cli/graph/picture/canvas.hpp"
+
 namespace reprise::cli {
 namespace {
 
@@ -97,7 +99,9 @@ Palette group_palette(const graph::Graph& graph, const ResultColumn& column) {
   for (std::size_t rank = 0; rank < groups.size(); ++rank) {
     const Colour colour = group_colour(rank);
     for (const u32 node : groups[rank]) palette.by_node[node] = colour;
-    if (rank < std::size(kGroupColours)) palette.legend.push_back({colour, text_of(graph, column, groups[rank][0])});
+    if (rank >= std::size(kGroupColours)) continue;
+    const std::string name = shortened(text_of(graph, column, groups[rank].front()));
+    palette.legend.push_back({colour, fmt::format("{} ({})", name, groups[rank].size())});
   }
   if (groups.size() > palette.legend.size()) {
     palette.legend.push_back({kNeutral, fmt::format("and {} more", groups.size() - palette.legend.size())});

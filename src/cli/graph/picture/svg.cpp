@@ -13,7 +13,6 @@ namespace reprise::cli {
 namespace {
 
 constexpr Colour kEdgeColour = 0x858B94;
-constexpr f32 kLegendWidth = 230;
 constexpr f32 kLegendLine = 18;
 // A path does not darken where it crosses itself, so short ones show density, and they keep the file small enough.
 constexpr std::size_t kEdgesInAPath = 16;
@@ -25,7 +24,10 @@ class Drawing {
 
   std::string draw() && {
     const std::vector<LegendLine> legend = legend_lines();
-    const f32 width = picture_.canvas.width + (legend.empty() ? 0 : kLegendWidth);
+    f32 width = picture_.canvas.width;
+    for (const LegendLine& line : legend) {
+      width = std::max(width, std::ceil(picture_.canvas.width + width_on_page(line.text) + 2 * kLegendLine));
+    }
     const f32 height = std::max(picture_.canvas.height, kLegendLine * static_cast<f32>(legend.size() + 3));
     write(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
           R"(font-family="sans-serif" font-size="{2}">)"
@@ -116,9 +118,9 @@ class Drawing {
     if (edge_count_ < graph_.edge_count() && edge_count_ > 0) {
       lines.push_back({fmt::format("{} of {} edges", edge_count_, graph_.edge_count())});
     }
-    if (!picture_.size_title.empty()) lines.push_back({shortened("size: " + picture_.size_title)});
-    if (!picture_.palette.title.empty()) lines.push_back({shortened("colour: " + picture_.palette.title)});
-    for (const auto& [colour, meaning] : picture_.palette.legend) lines.push_back({shortened(meaning), colour});
+    if (!picture_.size_title.empty()) lines.push_back({"size: " + shortened(picture_.size_title)});
+    if (!picture_.palette.title.empty()) lines.push_back({"colour: " + shortened(picture_.palette.title)});
+    for (const auto& [colour, meaning] : picture_.palette.legend) lines.push_back({meaning, colour});
     return lines;
   }
 
