@@ -46,6 +46,7 @@ f32 distance(const Point& a, const Point& b) { return std::hypot(a[0] - b[0], a[
 
 Graph ring(u32 nodes) {
   std::vector<Edge> edges;
+  edges.reserve(nodes);
   for (u32 node = 0; node < nodes; ++node) edges.push_back({node, (node + 1) % nodes});
   return Graph::from_edges(nodes, std::move(edges));
 }
