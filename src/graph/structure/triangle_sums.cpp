@@ -7,10 +7,10 @@
 #include <reprise/kernel.hpp>
 
 #include <algorithm>
-#include <bit>
 
 #include "graph/kernel_for.hpp"
 #include "graph/structure/balanced_rows.hpp"
+#include "graph/structure/node_table.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -20,8 +20,8 @@ struct Shape {
   u32 slots;
 };
 constexpr Shape kGpuShape{256, 4096};
-// One vector of the widest kind, whose tables fit the first two caches.
-constexpr Shape kCpuShape{16, 8192};
+// Plain loops, since a vector would gather again for as long as any one lane collides.
+constexpr Shape kCpuShape{1, 8192};
 constexpr Shape kSmallShape{64, 1024};
 
 bool is_gpu(const DeviceInfo& device) {
@@ -61,51 +61,12 @@ void join_halves(Span<const Halves> halves, Span<u64> sums) {
   sums[global_id()] = cast<u64>(both[1]) << 32 | cast<u64>(both[0]);
 }
 
-// Open addressing in shared memory, at most half full and where there is room an eighth.
-template <u32 Slots>
-class NodeTable {
- public:
-  explicit NodeTable(const Val<u32>& entry_count)
-      : keys_(Slots),
-        shift_(max(count_leading_zeros(entry_count * 8 - 1), constant<u32>(std::countl_zero(Slots - 1)))),
-        mask_(constant(kNone) >> shift_) {}
-
-  [[nodiscard]] Val<u32> size() const { return mask_ + 1; }
-  // The constant mask proves the index to be in range.
-  [[nodiscard]] Ref<u32> key(const Val<u32>& slot) const { return keys_[slot & (Slots - 1)]; }
-
-  [[nodiscard]] Val<u32> insert(const Val<u32>& node) const {
-    Var<u32> slot = home_of(node);
-    while_([&] { return atomic_compare_exchange(key(slot), kNone, node) != kNone; },
-           [&] { slot = (slot + 1) & mask_; });
-    return slot.load();
-  }
-
-  template <class Use>
-  void if_found(const Val<u32>& node, Use use) const {
-    Var<u32> slot = home_of(node);
-    Var<u32> seen = key(slot).load();
-    while_([&] { return (seen != node) & (seen != kNone); },
-           [&] {
-             slot = (slot + 1) & mask_;
-             seen = key(slot);
-           });
-    if_(seen == node, [&] { use(slot & (Slots - 1)); });
-  }
-
- private:
-  [[nodiscard]] Val<u32> home_of(const Val<u32>& node) const { return wrapping_multiply(node, 0x9E3779B1U) >> shift_; }
-
-  Shared<u32> keys_;
-  Val<u32> shift_;
-  Val<u32> mask_;
-};
-
 // A triangle's corners are the group's node, a `second` from its row, and a third from both their rows. A slot's tally
 // has its third's sum, above one bit for whether that pair has two directions.
-template <TriangleTerm Term, u32 Slots>
+template <TriangleTerm Term, Shape Chosen>
 void intersect(Val<u32> first_node, Val<u32> most_in_table, Span<const u32> offsets, Span<const u32> lengths,
                Span<const u32> kept, Span<const u8> directions, Span<Halves> sums) {
+  constexpr bool kIsSerial = Chosen.lanes == 1;
   constexpr bool kIsForEach = Term != TriangleTerm::once;
   constexpr bool kIsDirected = Term == TriangleTerm::product || Term == TriangleTerm::opposite;
   const auto directions_of = [&](const Val<u32>& arc) {
@@ -114,47 +75,53 @@ void intersect(Val<u32> first_node, Val<u32> most_in_table, Span<const u32> offs
   const Val<u32> node = first_node + group_id();
   const Val<u32> begin = offsets[node];
   const Val<u32> length = lengths[node];
-  const Val<u32> piece = min(min(most_in_table, Slots / 2), length);
+  const Val<u32> piece = min(min(most_in_table, constant(Chosen.slots / 2)), length);
   if_(length < 2, [&] { return_(); });
-  const NodeTable<Slots> table(piece);
-  const Shared<u32> tallies(kIsForEach ? Slots : 1);
+  const NodeTable<Chosen.slots, kIsSerial> table(piece);
+  const Shared<u32> tallies(kIsForEach ? Chosen.slots : 1);
   Var<u64> own_sum(0);
 
+  const auto wait = [] {
+    if (!kIsSerial) barrier();
+  };
+  const auto add_over_subgroup = [&](const Val<u32>& to, const auto& part) {
+    if constexpr (kIsSerial) {
+      add_to(sums, to, cast<u64>(part));
+    } else {
+      const Val<u64> total = cast<u64>(subgroup_reduce(part));
+      if_(subgroup_lane() == 0, [&] { add_to(sums, to, total); });
+    }
+  };
   const auto close_triangles = [&](const Val<u32>& arc) {
     const Val<u32> second = kept[arc];
     const Val<u32> first_side = directions_of(arc);
-    const Val<u32> first_arc = offsets[second];
     Var<u32> for_node(0);
     Var<u32> for_second(0);
-    for_(subgroup_lane(), lengths[second], subgroup_size(), [&](Val<u32> at) {
-      table.if_found(kept[first_arc + at].load(), [&](const Val<u32>& slot) {
-        const Val<u32> far_side = directions_of(first_arc + at);
-        const Val<u32> last_side = kIsDirected ? (atomic_load(tallies[slot]) & 1) + 1 : constant(1U);
-        const auto term = [&](const Val<u32>& opposite) {
-          return Term == TriangleTerm::product ? first_side * far_side * last_side : opposite;
-        };
-        for_node += term(far_side);
-        for_second += term(last_side);
-        if (kIsForEach) atomic_add(tallies[slot], term(first_side) * 2);
-      });
+    table.find_each(kept, offsets[second], lengths[second], [&](const Val<u32>& far_arc, const Val<u32>& slot) {
+      const Val<u32> far_side = directions_of(far_arc);
+      const Val<u32> last_side = kIsDirected ? (atomic_load(tallies[slot]) & 1) + 1 : constant(1U);
+      const auto term = [&](const Val<u32>& opposite) {
+        return Term == TriangleTerm::product ? first_side * far_side * last_side : opposite;
+      };
+      for_node += term(far_side);
+      for_second += term(last_side);
+      if (kIsForEach) atomic_add(tallies[slot], term(first_side) * 2);
     });
     own_sum += cast<u64>(for_node);
-    if constexpr (kIsForEach) {
-      const Val<u32> total = subgroup_reduce(for_second);
-      if_(subgroup_lane() == 0, [&] { add_to(sums, second, cast<u64>(total)); });
-    }
+    if (kIsForEach) add_over_subgroup(second, for_second.load());
   };
 
   for_(0, length, piece, [&](Val<u32> first) {
-    for_(local_id(), table.size(), group_size(), [&](Val<u32> slot) { table.key(slot) = kNone; });
-    barrier();
+    table.clear();
+    wait();
     for_(first + local_id(), min(first + piece, length), group_size(), [&](Val<u32> at) {
       const Val<u32> slot = table.insert(kept[begin + at].load());
       if (kIsForEach) tallies[slot] = directions_of(begin + at) - 1;
     });
-    barrier();
-    for_(subgroup_id(), length, group_size() / subgroup_size(), [&](Val<u32> at) { close_triangles(begin + at); });
-    barrier();
+    wait();
+    for_(kIsSerial ? constant(0U) : subgroup_id(), length, kIsSerial ? constant(1U) : group_size() / subgroup_size(),
+         [&](Val<u32> at) { close_triangles(begin + at); });
+    wait();
     // Each invocation reads the slots that it clears next.
     if constexpr (kIsForEach) {
       for_(local_id(), table.size(), group_size(), [&](Val<u32> slot) {
@@ -163,21 +130,19 @@ void intersect(Val<u32> first_node, Val<u32> most_in_table, Span<const u32> offs
       });
     }
   });
-  const Val<u64> total = subgroup_reduce(own_sum);
-  if_(subgroup_lane() == 0, [&] { add_to(sums, node, total); });
+  add_over_subgroup(node, own_sum.load());
 }
 
 template <TriangleTerm Term, Shape Chosen>
 const auto& shaped_kernel() {
-  static const Kernel kKernel{"triangles_intersect", intersect<Term, Chosen.slots>, {.group_size = {Chosen.lanes}}};
+  static const Kernel kKernel{"triangles_intersect", intersect<Term, Chosen>, {.group_size = {Chosen.lanes}}};
   return kKernel;
 }
 
 template <TriangleTerm Term>
 const auto& kernel_on(const DeviceInfo& device) {
-  if (device.kind == DeviceKind::cpu && device.subgroup_size <= kCpuShape.lanes)
-    return shaped_kernel<Term, kCpuShape>();
-  const bool has_room = device.max_shared_bytes >= 2 * sizeof(u32) * kGpuShape.slots;
+  if (device.kind == DeviceKind::cpu) return shaped_kernel<Term, kCpuShape>();
+  const bool has_room = device.max_shared_bytes >= 3 * sizeof(u32) * kGpuShape.slots;
   return is_gpu(device) && has_room ? shaped_kernel<Term, kGpuShape>() : shaped_kernel<Term, kSmallShape>();
 }
 
