@@ -17,8 +17,8 @@ Optimising chosen_optimising() {
   if (in_scope) return *in_scope;
   const char* variable = std::getenv("REPRISE_OPTIMISE");
   const std::string setting = variable != nullptr ? variable : "";
-  if (setting == "1") return Optimising::when_hot;
-  if (setting.empty() || setting == "0") return Optimising::never;
+  if (setting.empty() || setting == "1") return Optimising::when_hot;
+  if (setting == "0") return Optimising::never;
   if (setting == "now") return Optimising::at_once;
   throw bad_argument("record", "REPRISE_OPTIMISE", "0, 1 or now", "\"" + setting + "\"");
 }

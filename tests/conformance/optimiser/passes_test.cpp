@@ -139,7 +139,7 @@ Recording<Words, Words> record_chain(const Device& device) {
 }
 
 TEST_P(Passes, ByDefaultARecordingIsOptimisedOnceItIsHotAndReplaysGoOnMeanwhile) {
-  const ScopedVariable unset("REPRISE_OPTIMISE", "1");
+  const ScopedVariable unset("REPRISE_OPTIMISE", "");
   const auto chain = record_chain(device());
   if (GetParam() == "reference") {
     EXPECT_THAT(chain.explain(), HasSubstr("replayed as recorded"));

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "conformance/runtime/sample_kernels.hpp"
+#include "runtime/recording/optimising.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace reprise::test {
@@ -48,6 +49,15 @@ void expect_sample(const Sample& step) {
   EXPECT_THAT(stream.read(out), ElementsAre(14, 25, 39, 50));
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"slice", "at most 3", "received 4"},
                          [&] { stream.replay(step, x, out, 3, 0); }));
+}
+
+TEST_P(Saving, AnOptimisedRecordingIsSavedAsRecordedAndOptimisedAgain) {
+  const detail::ScopedOptimising scope(detail::Optimising::everywhere);
+  const Sample step = record_sample(device());
+  expect_sample(step);
+  const Sample loaded = saved_and_loaded(step);
+  expect_sample(loaded);
+  EXPECT_EQ(loaded.explain(), step.explain());
 }
 
 TEST_P(Saving, ALoadedRecordingDoesWhatTheSavedOneDid) {
