@@ -42,11 +42,11 @@ Figures run_communities_at(const Device& device, u32 scale) {
              [&] { return label_propagation(stream, graph, {.iterations = 10}); });
   const u32 iterations =
       time_again(figures, "label propagation", kLabels, [&] { return label_propagation(stream, graph); }).iterations;
-  figures.push_back({"its iterations", static_cast<double>(iterations), ""});
+  figures.push_back({"label propagation iterations", static_cast<double>(iterations), ""});
   const graph::Louvain found =
       time_again(figures, "louvain", &graph::Louvain::communities, [&] { return louvain(stream, graph); });
-  figures.push_back({"its modularity", found.modularity * 100, "%"});
-  figures.push_back({"its levels", static_cast<double>(found.levels), ""});
+  figures.push_back({"louvain modularity", found.modularity * 100, "%"});
+  figures.push_back({"louvain levels", static_cast<double>(found.levels), ""});
   return figures;
 }
 

@@ -6,6 +6,8 @@
 
 #include <reprise/primitives.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "graph/communities/ballot.hpp"
@@ -19,7 +21,7 @@ namespace {
 using primitives::kGroupSize;
 
 // The most whose keys sort in one pass.
-constexpr u32 kClasses = 32;
+constexpr u32 kMostClasses = 32;
 constexpr u32 kMostSweeps = 100;
 constexpr u32 kMostSweepsWithoutGain = 3;
 constexpr u32 kArcsPerLane = 8;
@@ -101,14 +103,16 @@ class GainRule {
 using GainBallot =
     Ballot<GainRule, Span<const f32>, Val<UnitScale>, Span<const Strength>, Span<const Strength>, Val<f32>>;
 
-// Each run of `kClasses` nodes has one of each class, so the nodes of a small graph move one by one.
-void deal(Val<u64> seed, Span<const Course> course, Span<u32> is_active, Span<u32> has_moved, Span<u32> classes) {
+// `class_count` is a power of two. Each run of that many nodes has one of each class, so a small graph's move one by
+// one.
+void deal(Val<u64> seed, Val<u32> class_count, Span<const Course> course, Span<u32> is_active, Span<u32> has_moved,
+          Span<u32> classes) {
   const Val<u32> node = global_id();
   const Val<u32> salt =
       scramble(wrapping_cast<u32>(seed) ^ scramble(cast<u32>(seed >> 32) ^ scramble(course[0].get(&Course::sweeps))));
-  const Val<u32> random = scramble(salt ^ (node / kClasses));
+  const Val<u32> random = scramble(salt ^ (node / kMostClasses));
   const Val<u32> own_class =
-      wrapping_add(wrapping_multiply(node ^ (random >> 16), (random >> 8) | 1), random) % kClasses;
+      wrapping_add(wrapping_multiply(node ^ (random >> 16), (random >> 8) | 1), random) & (class_count - 1);
   classes[node] = select(is_active[node] != 0, own_class, kNone);
   is_active[node] = 0;
   has_moved[node] = 0;
@@ -189,7 +193,7 @@ Moves move_nodes(const Run& run, const Level& level, const Buffer<u32>& labels, 
   const f64 per_product = options.resolution * std::ldexp(1.0, 64 - 2 * kProductShift) / total_weight / total_weight;
   const Judging judging{static_cast<f32>(per_cut), static_cast<f32>(per_product), static_cast<f32>(options.threshold)};
 
-  const RowSteps steps(run, level.offsets, kClasses);
+  const RowSteps steps(run, level.offsets, static_cast<u32>(std::bit_ceil(std::min<u64>(node_count, kMostClasses))));
   const Buffer<u32> current = stream.alloc<u32>(node_count);
   const Buffer<u32> is_active = stream.alloc<u32>(node_count);
   const Buffer<u32> has_moved = stream.alloc<u32>(node_count);
@@ -218,8 +222,8 @@ Moves move_nodes(const Run& run, const Level& level, const Buffer<u32>& labels, 
   const auto sweep = [&](const Stream& s) {
     const Buffer<u32> classes = s.alloc<u32>(node_count);
     const Buffer<u32> choices = s.alloc<u32>(node_count);
-    s.launch(kernel_for<deal>("louvain_deal"), threads(node_count), options.seed, course, is_active, has_moved,
-             classes);
+    s.launch(kernel_for<deal>("louvain_deal"), threads(node_count), options.seed, steps.class_count, course, is_active,
+             has_moved, classes);
     steps.arrange(s, classes);
     steps.for_each(s, [&] {
       GainBallot::hold(s, steps, level.neighbours, current, choices, level.weights, level.scale, level.strengths,

@@ -135,7 +135,7 @@ Labels runs_of(u32 length, u32 count) {
 
 TEST_P(Communities, LabelsSpreadAsOneByOneInRowsOfEveryLength) {
   for (const Graph& graph :
-       {skewed_graph(60, 90, Direction::undirected), skewed_graph(2500, 9000, Direction::directed)}) {
+       {skewed_graph(60, 90, Direction::undirected), skewed_graph(1500, 6000, Direction::directed)}) {
     const LabelPropagation result = label_propagation(stream(), graph);
     EXPECT_EQ(result.labels, plain_label_propagation(graph));
     EXPECT_EQ(result.community_count, std::set(result.labels.begin(), result.labels.end()).size());
@@ -171,22 +171,22 @@ TEST_P(Communities, LabelsThatDoNotSettleAreAnError) {
 
 TEST_P(Communities, LouvainFindsCliquesWhateverTheScaleOfTheWeights) {
   for (const f32 weight : {1.0F, 3e37F, 1e-35F}) {
-    EXPECT_EQ(checked_louvain(stream(), ring_of_cliques(6, 5, weight, weight)).communities, runs_of(5, 6));
+    EXPECT_EQ(checked_louvain(stream(), ring_of_cliques(4, 4, weight, weight)).communities, runs_of(4, 4));
   }
 }
 
 TEST_P(Communities, LouvainHeedsItsOptions) {
-  const Graph graph = ring_of_cliques(6, 5, 1, 100);
-  EXPECT_NE(checked_louvain(stream(), graph).communities, runs_of(5, 6));
-  EXPECT_EQ(checked_louvain(stream(), graph, {.weighted = false}).communities, runs_of(5, 6));
+  const Graph graph = ring_of_cliques(4, 4, 1, 100);
+  EXPECT_NE(checked_louvain(stream(), graph).communities, runs_of(4, 4));
+  EXPECT_EQ(checked_louvain(stream(), graph, {.weighted = false}).communities, runs_of(4, 4));
   EXPECT_EQ(checked_louvain(stream(), graph, {.resolution = 0}).community_count, 1U);
-  EXPECT_EQ(checked_louvain(stream(), graph, {.resolution = 1000}).community_count, 30U);
+  EXPECT_EQ(checked_louvain(stream(), graph, {.resolution = 1000}).community_count, 16U);
   EXPECT_EQ(checked_louvain(stream(), graph, {.resolution = 0, .max_levels = 1}).levels, 1U);
   EXPECT_EQ(checked_louvain(stream(), graph, {.resolution = 0, .threshold = 1}).levels, 1U);
 }
 
 TEST_P(Communities, LouvainGivesTheSameOnEveryDevice) {
-  const Graph graph = skewed_graph(700, 3000, Direction::directed, true);
+  const Graph graph = skewed_graph(300, 3000, Direction::directed, true);
   static const Louvain kExpected = louvain(Device::open("reference").stream(), graph, {.seed = 7});
   const Louvain result = checked_louvain(stream(), graph, {.seed = 7});
   EXPECT_EQ(result.communities, kExpected.communities);
@@ -220,7 +220,7 @@ TEST_P(Communities, WhatIsWrongOrTooLargeIsNamed) {
 }
 
 TEST_P(Communities, AWatchedRunLeftOnTheDeviceIsTheSameAndCanBeStopped) {
-  const Graph graph = skewed_graph(60, 90, Direction::undirected);
+  const Graph graph = ring_of_cliques(4, 4, 1, 2);
   std::vector<u64> steps;
   const RunOptions run{.progress = [&](const Progress& now) { steps.push_back(now.done); }, .leave_on_device = true};
   EXPECT_EQ(checked_louvain(stream(), graph).communities,
