@@ -60,6 +60,27 @@ TEST_F(GraphCommand, PageRankTakesWeightsAndFavourites) {
   expect_failure("reprise graph pagerank chain.txt --weighted", 2, "--weight-column");
 }
 
+TEST_F(GraphCommand, AnAlgorithmThatCanUseWeightsTakesBothFlags) {
+  EXPECT_EQ(run("reprise graph degree roads.csv --unweighted").out, run("reprise graph degree roads.csv").out);
+  const std::string line = "reprise graph hits roads.csv ";
+  EXPECT_EQ(run(line + "--weighted").out, run(line).out);
+  EXPECT_NE(run(line + "--unweighted").out, run(line).out);
+  expect_failure(line + "--weighted --unweighted", 2, "both");
+  expect_failure("reprise graph hits chain.txt --weighted", 2, "--weight-column");
+  expect_failure("reprise graph label-propagation roads.csv --weighted", 2, "--weighted");
+}
+
+TEST_F(GraphCommand, CommunitiesHaveLabelsNumbersAndFacts) {
+  folder_.write("pairs.txt", "a b\nc d\n");
+  const std::string line = "reprise graph run label-propagation,louvain pairs.txt --undirected ";
+  EXPECT_EQ(run(line).out, "node,label,community\na,b,0\nb,b,0\nc,d,1\nd,d,1\n");
+  EXPECT_THAT(run(line + "--iterations 1").out, HasSubstr("a,b,0\nb,a,0\n"));
+  EXPECT_THAT(run(line + "--json").out, HasSubstr(R"("louvain": {"communities": 2, "modularity": 0.5, "levels": 1})"));
+  expect_failure(line + "--max-iterations 1", 3, "within 1 iterations");
+  expect_failure(line + "--resolution -1", 2, "--resolution: expected");
+  EXPECT_THAT(run("reprise graph run --help").out, HasSubstr("With louvain: "));
+}
+
 TEST_F(GraphCommand, RunReadsOnceAndJoinsInTheOrderOfTheFirst) {
   EXPECT_EQ(run("reprise graph run degree,pagerank - --in --damping 0 <roads.csv").out,
             "node,degree,pagerank\na,2,0.33333334\nc,2,0.33333334\nb,1,0.33333334\n");

@@ -40,7 +40,7 @@ struct JobInput {
 
 using Job = std::function<Result(const JobInput&)>;
 
-/// When an algorithm uses a file's weights. The last two give it `--weighted` or `--unweighted`.
+/// When an algorithm uses a file's weights. The last two give it `--weighted` and `--unweighted`.
 enum class WeightUse : u8 { never, on_request, by_default };
 
 struct Algorithm {

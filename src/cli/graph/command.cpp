@@ -31,10 +31,18 @@ std::vector<Flag> flags_of(const std::vector<Algorithm>& chosen) {
   const auto add = [&](const Flag& flag) {
     if (std::ranges::count(flags, flag.name, &Flag::name) == 0) flags.push_back(flag);
   };
-  for (const Algorithm& algorithm : chosen) {
-    std::ranges::for_each(algorithm.flags, add);
-    if (algorithm.weights == WeightUse::on_request) add({"--weighted", "", "Use the edges' weights"});
-    if (algorithm.weights == WeightUse::by_default) add({"--unweighted", "", "Ignore the edges' weights"});
+  const auto all_use = [&](WeightUse use) {
+    return std::ranges::all_of(chosen, [&](const Algorithm& each) { return each.weights == use; });
+  };
+  for (const Algorithm& algorithm : chosen) std::ranges::for_each(algorithm.flags, add);
+  // Both are taken, so that nobody need remember which is whose default.
+  if (!all_use(WeightUse::never)) {
+    add({"--weighted", "",
+         all_use(WeightUse::by_default)
+             ? "Use the edges' weights, and fail without any (default: use any that there are)"
+             : "Use the edges' weights"});
+    add({"--unweighted", "",
+         all_use(WeightUse::on_request) ? "Ignore the edges' weights (the default)" : "Ignore the edges' weights"});
   }
   for (const Algorithm& algorithm : chosen) {
     if (algorithm.subject != Subject::graph) {
@@ -60,6 +68,24 @@ std::vector<Flag> subcommand_flags(const Algorithm& algorithm) {
       flag.help = fmt::format("With {}: {}", other.name, flag.help);
       if (std::ranges::count(flags, flag.name, &Flag::name) == 0) flags.push_back(flag);
     }
+  }
+  return flags;
+}
+
+// An algorithm's own flag says whose it is. Where their helps differ, as in a default, none of them is shown.
+std::vector<Flag> run_flags(const std::vector<Algorithm>& joinable) {
+  std::vector<Flag> flags = flags_of(joinable);
+  for (Flag& flag : flags) {
+    std::vector<std::string_view> owners;
+    bool is_one_help = true;
+    for (const Algorithm& algorithm : joinable) {
+      const auto own = std::ranges::find(algorithm.flags, flag.name, &Flag::name);
+      if (own == algorithm.flags.end()) continue;
+      owners.push_back(algorithm.name);
+      is_one_help = is_one_help && own->help == flag.help;
+    }
+    if (owners.empty()) continue;
+    flag.help = fmt::format("With {}: {}", fmt::join(owners, ", "), is_one_help ? flag.help : "see the help of each");
   }
   return flags;
 }
@@ -129,7 +155,7 @@ std::vector<GraphSubcommand> graph_subcommands() {
     }
     if (is_joinable(algorithm)) joinable.push_back(algorithm);
   }
-  subcommands.push_back({"run", "Read once, run several algorithms, and write one table", flags_of(joinable), true});
+  subcommands.push_back({"run", "Read once, run several algorithms, and write one table", run_flags(joinable), true});
   return subcommands;
 }
 
