@@ -13,7 +13,8 @@ class Centrality(unittest.TestCase):
         for sample in samples():
             with self.subTest(sample.name):
                 weight = "weight" if sample.is_weighted else None
-                report = run(ALL, sample, "--alpha", 0.02, "--max-iterations", 1000, *(["--weighted"] if weight else []))
+                flags = ["--weighted"] if weight else []
+                report = run(ALL, sample, "--alpha", 0.02, "--max-iterations", 1000, *flags)
                 assert_close(report.by_node("degree"), dict(sample.multigraph().degree(weight=weight)), 0)
                 ranks = nx.pagerank(sample.graph(), weight=weight, tol=1e-12, max_iter=1000)
                 assert_close(report.by_node("pagerank"), ranks, 1e-4)
@@ -30,7 +31,7 @@ class Centrality(unittest.TestCase):
             with self.subTest(sample.name):
                 favourites = {sample.edges[0][0]: 1, sample.edges[1][1]: 1}
                 flags = [word for node in favourites for word in ("--personalize", node)]
-                flags += ["--in", "--damping", 0.6, "--alpha", 0.05, "--beta", 2, "--unnormalized"]
+                flags += ["--in", "--damping", "0.6", "--alpha", "0.05", "--beta", 2, "--unnormalized"]
                 report = run("degree,pagerank,katz", sample, *flags)
                 whole = sample.multigraph()
                 assert_close(report.by_node("degree"), dict(whole.in_degree if sample.is_directed else whole.degree), 0)

@@ -1,5 +1,6 @@
 // The public files, against figures that NetworkX computed.
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -15,8 +16,15 @@ void expect_the_figures(const Stream& stream, const Graph& graph, const nlohmann
   EXPECT_EQ(graph.edge_count(), expected["edges"].get<u64>());
   EXPECT_EQ(graph.is_directed(), expected["directed"].get<bool>());
   u64 self_loops = 0;
-  for (u64 index = 0; index < graph.edge_count(); ++index)
-    self_loops += u64{graph.edge(index).source == graph.edge(index).target};
+  std::vector<u64> pairs;
+  for (u64 index = 0; index < graph.edge_count(); ++index) {
+    auto [source, target] = graph.edge(index);
+    self_loops += u64{source == target};
+    if (!graph.is_directed() && source > target) std::swap(source, target);
+    pairs.push_back(u64{source} << 32U | target);
+  }
+  std::ranges::sort(pairs);
+  EXPECT_EQ(std::ranges::unique(pairs).size(), expected["duplicate_edges"].get<u64>());
   EXPECT_EQ(self_loops, expected["self_loops"].get<u64>());
   EXPECT_EQ(graph.array(Array::neighbours, {Orientation::both, true}).size(),
             2 * expected["simple_undirected_edges"].get<u64>());
