@@ -11,8 +11,8 @@ namespace {
 template <class T, Combine kCombine>
 T combined(T a, T b) {
   if constexpr (std::is_integral_v<T>) {
-    const auto x = static_cast<u64>(a);
-    const auto y = static_cast<u64>(b);
+    const u64 x = static_cast<std::make_unsigned_t<T>>(a);
+    const u64 y = static_cast<std::make_unsigned_t<T>>(b);
     switch (kCombine) {
       case Combine::add: return static_cast<T>(x + y);
       case Combine::multiply: return static_cast<T>(x * y);

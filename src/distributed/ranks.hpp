@@ -73,6 +73,7 @@ class Ranks {
   template <class T>
   [[nodiscard]] std::vector<std::vector<T>> deliver(std::vector<std::vector<T>> outboxes) const {
     std::vector<u64> counts;
+    counts.reserve(size());
     for (const std::vector<T>& box : outboxes) counts.push_back(box.size());
     counts = transposed(counts);
     std::vector<std::vector<T>> inboxes(size());

@@ -49,6 +49,7 @@ Interop& check_work(StreamState& stream, std::string_view call, const ForeignWor
 /// follow. Order goes by allocation, so accesses of no bytes give it, and neither meet a mark nor clear one.
 void order(StreamState& stream, const ForeignWork& work, FunctionRef<void()> enqueue) {
   std::vector<Access> accesses;
+  accesses.reserve(work.reads.size() + work.writes.size());
   for (const AnyBuffer& buffer : work.reads) accesses.push_back({storage_of(buffer).contents, {}, AccessMode::read});
   for (const AnyBuffer& buffer : work.writes) accesses.push_back({storage_of(buffer).contents, {}, AccessMode::write});
   std::optional<Error> refusal;
@@ -68,6 +69,7 @@ void order(StreamState& stream, const ForeignWork& work, FunctionRef<void()> enq
 void pass_marks(StreamState& stream, Interop& interop, const ForeignWork& work) {
   if (work.writes.empty()) return;
   std::vector<Access> accesses;
+  accesses.reserve(work.reads.size() + work.writes.size());
   for (const AnyBuffer& buffer : work.reads) accesses.push_back(input_of(buffer));
   for (Access& output : outputs_of(*stream.device, work)) accesses.push_back(std::move(output));
   stream.issue({.work = std::make_shared<Work>(work.name), .accesses = std::move(accesses)},
