@@ -60,6 +60,13 @@ f64 compute_float(ScalarOp op, f64 left, f64 right) {
 }  // namespace
 
 std::optional<u64> compute(ScalarOp op, ScalarType type, u64 left, u64 right) {
+  // Most of a replay's arithmetic is on sizes that are too small to overflow.
+  if ((type == ScalarType::i64 || type == ScalarType::u64) && (left | right) >> 31U == 0) {
+    if (op == ScalarOp::add) return left + right;
+    if (op == ScalarOp::multiply) return left * right;
+    if (op == ScalarOp::min) return std::min(left, right);
+    if (op == ScalarOp::max) return std::max(left, right);
+  }
   if (ir::is_integer(type)) return compute_integer(op, type, widen(left, type), widen(right, type));
   return ir::float_bits(compute_float(op, ir::float_value(left, type), ir::float_value(right, type)), type);
 }

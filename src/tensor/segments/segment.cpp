@@ -21,7 +21,10 @@ constexpr u64 kReplayBytes = 16;
 
 u32 Segment::slot_of(Array& array, bool is_result) {
   if (array.slot != Array::kNoSlot) return array.slot;
-  slots.push_back({.array = &array, .count = array.count, .is_input = !is_result});
+  Slot& slot = slots.emplace_back();
+  slot.array = &array;
+  slot.count = array.count;
+  slot.is_input = !is_result;
   ++(is_result ? outputs_ : inputs_);
   if (array.failure && !failure) failure = array.failure;
   return array.slot = static_cast<u32>(slots.size() - 1);
