@@ -170,6 +170,13 @@ template <class T> INLINE T to_integer(f64 x) {
   return x != x ? T(0) : n;
 }
 )"},
+    {"exp2_or_zero(", R"(
+INLINE f32 exp2_or_zero(f32 x) {
+  f32 power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+}
+)"},
     {"from_f16(", R"(
 INLINE f32 from_f16(f16 half) {
   f32 x;

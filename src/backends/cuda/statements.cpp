@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <set>
 #include <utility>
@@ -287,6 +288,16 @@ class StatementWriter {
     }
   }
 
+  /// The `x` of `x < -126 ? 0 : exp2(x)` in `f32`, which is one instruction where `exp2` alone is four.
+  [[nodiscard]] std::optional<ir::ValueId> flushed_power(const Instruction& select) const {
+    const Instruction& test = *definitions_[select.operands[0]];
+    const Instruction& power = *definitions_[select.operands[2]];
+    const bool matches = select.type == ScalarType::f32 && test.op == Op::less && power.op == Op::exp2 &&
+                         test.operands[0] == power.operands[0] && constants_[select.operands[1]] == 0U &&
+                         constants_[test.operands[1]] == std::bit_cast<u32>(-126.0F);
+    return matches ? std::optional(power.operands[0]) : std::nullopt;
+  }
+
   void counted_loop(const Instruction& loop, std::span<const std::string> operands) {
     const std::string_view type = name_of(loop.type);
     const std::string_view bits = bits_type(loop.type);
@@ -380,6 +391,11 @@ class StatementWriter {
       case Op::subgroup_inclusive_scan:
       case Op::subgroup_exclusive_scan:
         return define(instruction, subgroup_expression(instruction, operands[0], target_));
+      case Op::select:
+        if (const std::optional<ir::ValueId> power = flushed_power(instruction)) {
+          return define(instruction, fmt::format("exp2_or_zero({})", value_name(*power)));
+        }
+        return define(instruction, expression(instruction.op, instruction.type, ScalarType::boolean, operands));
       case Op::if_: return branch(instruction, operands[0]);
       case Op::for_: return counted_loop(instruction, operands);
       case Op::loop: return open_loop(instruction);

@@ -18,7 +18,6 @@ namespace {
 using ir::RowLayout;
 using lang::AnyVal;
 using lang::AnyVals;
-using lang::AnyVar;
 using lang::Tile;
 using lang::TileSums;
 namespace trace = detail::trace;
@@ -30,6 +29,9 @@ constexpr u32 kOutRun = 2;
 constexpr u32 kMostSums = 160;
 
 u32 padded(u32 features) { return std::max(std::bit_ceil(features), ir::kLeastTileSide); }
+
+/// A subnormal weight counts for nothing, and a GPU is faster without them.
+AnyVal power_of(const AnyVal& exponent) { return select(exponent < -126, 0, lang::apply("exp2", {exponent})); }
 
 class HeldKernel {
  public:
@@ -113,10 +115,10 @@ class HeldKernel {
       const AnyVal before = greatest_[side].load();
       greatest = max(before, over_team(greatest, Combine::max) * factor);
       const AnyVal reference = reference_for(greatest);
-      const AnyVal fading = lang::apply("exp2", {before - reference});
+      const AnyVal fading = power_of(before - reference);
       AnyVal total = totals_[side].load() * fading;
       for_each_of(scores, [&](AnyVal& score) {
-        score = lang::apply("exp2", {score * factor - reference});
+        score = power_of(score * factor - reference);
         total = total + score;
       });
       for_each_of(sums, [&](AnyVal& sum) { sum = sum * fading; });

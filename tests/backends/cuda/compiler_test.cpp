@@ -2,9 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
+
 #include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/service_kernels.hpp"
 #include "ir/builder.hpp"
+#include "ir/tiles.hpp"
 #include "support/device_test.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -273,6 +276,71 @@ TEST_F(Compiler, OnlyDisjointReadOnlyBuffersAreLoadedNonCoherentlyAndOnlyAfterTh
 
   sample.build.statement({.op = Op::store, .type = ScalarType::f32, .target = 0, .operands = {sample.id, sample.b}});
   EXPECT_THAT(compile(sample.kernel, {Use::eager, true}), Not(HasSubstr("ld.global.nc")));
+}
+
+TEST_F(Compiler, EagerLoadsAndHintsOfAReplayGoAheadOfItsLastWait) {
+  ir::Kernel kernel = Sample(ScalarType::f32).kernel;
+  kernel.body.clear();
+  ir::Builder build(kernel, kernel.body);
+  const ValueId id = build.emit(Op::global_id, ScalarType::u32, {});
+  const auto load = [&](u32 memory, u8 lanes) {
+    return build.define({.op = Op::load,
+                         .type = ScalarType::f32,
+                         .lanes = lanes,
+                         .target = memory,
+                         .immediate = ir::kIsEager,
+                         .operands = {id}});
+  };
+  const ValueId loaded = load(0, 4);
+  load(1, 1);
+  build.statement({.op = Op::store, .type = ScalarType::f32, .target = 1, .operands = {id, loaded}});
+
+  EXPECT_THAT(generate(kernel, {Use::replayed, true}, 90).early_buffers, testing::ElementsAre(0));
+  EXPECT_THAT(generate(kernel, {Use::replayed, false}, 90).early_buffers, testing::IsEmpty());
+  EXPECT_THAT(generate(kernel, {Use::eager, true}, 90).early_buffers, testing::IsEmpty());
+  const std::string text = generate(kernel, {Use::replayed, true}, 90).source.text;
+  const std::size_t wait = text.find("earlier.wait();", text.find("const auto invocation"));
+  EXPECT_LT(text.rfind("load_early("), wait);
+  EXPECT_LT(text.rfind("prefetch("), wait);
+  EXPECT_GT(text.rfind("at<f32>("), wait);
+  EXPECT_THAT(compile(kernel, {Use::replayed, true}),
+              testing::AllOf(HasSubstr("no_allocate"), HasSubstr("prefetch.global")));
+}
+
+TEST_F(Compiler, APowerOfTwoThatFlushesItselfIsOneInstruction) {
+  for (const f32 least : {-126.0F, -100.0F}) {
+    Sample sample(ScalarType::f32);
+    ir::Builder& build = sample.build;
+    const ValueId is_tiny = build.compare(Op::less, sample.a, build.constant(sample.type, std::bit_cast<u32>(least)));
+    sample.keep(build.emit(Op::select, sample.type,
+                           {is_tiny, build.constant(sample.type, 0), build.unary(Op::exp2, sample.a)}));
+    EXPECT_EQ(compile(sample.kernel).find("ex2.approx.ftz") != std::string::npos, least == -126);
+  }
+}
+
+TEST_F(Compiler, LanesThatAreStoredWidelyOrOneByOneAndThenAgainCompile) {
+  for (const u32 memory : {1U, 2U}) {
+    Sample sample(ScalarType::f32);
+    std::vector<ValueId> wide{sample.id};
+    for (const Op op : {Op::add, Op::subtract, Op::multiply, Op::max})
+      wide.push_back(sample.build.binary(op, sample.a, sample.b));
+    const auto store = [&](const std::vector<ValueId>& operands) {
+      const auto lanes = static_cast<u8>(operands.size() - 1);
+      sample.build.statement(
+          {.op = Op::store, .type = sample.type, .lanes = lanes, .target = memory, .operands = operands});
+    };
+    const auto past = [&](u32 distance) {
+      return sample.build.binary(Op::add, sample.id, sample.build.constant(ScalarType::u32, distance));
+    };
+    sample.build.if_(
+        sample.build.compare(Op::less, sample.a, sample.b), [&] { store(wide); },
+        [&] {
+          for (u32 lane = 0; lane < 4; ++lane) store({past(lane), wide[1 + lane]});
+        });
+    wide[0] = past(8);
+    store(wide);
+    EXPECT_THAT(compile(sample.kernel), HasSubstr(memory == 1 ? "st.global.v4.b32" : "st.shared.v4.b32"));
+  }
 }
 
 TEST_F(Compiler, AKernelsNameIsNeverCode) {

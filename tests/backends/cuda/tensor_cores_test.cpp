@@ -6,11 +6,13 @@
 #include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/tiles/natives.hpp"
 #include "base/handles.hpp"
+#include "conformance/products/numbers.hpp"
 #include "conformance/products/tile_products.hpp"
 #include "ir/kernel_state.hpp"
 #include "ir/math/expression.hpp"
 #include "ir/passes/define_as.hpp"
 #include "ir/passes/rewrite.hpp"
+#include "lang/tiles.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -46,6 +48,7 @@ class Simulation {
       case Kind::copy: copy(); return {};
       case Kind::load_fragments: return load_matrices();
       case Kind::multiply: return multiply();
+      case Kind::pack: return {bits_of(operands_[0]) | bits_of(operands_[1]) << 16};
       case Kind::describe: return {(operands_[0] * 2 >> 4).cast(S::u64)};
       case Kind::multiply_in_warp_group: return multiply_in_warp_group();
       default: return operands_;
@@ -74,6 +77,8 @@ class Simulation {
   [[nodiscard]] Expr half_of(Expr word, u32 half) const {
     return (word >> 16 * half).cast(S::u16).bitcast(native_.type).cast(S::f32);
   }
+
+  [[nodiscard]] Expr bits_of(Expr number) const { return number.cast(native_.type).bits().cast(S::u32); }
 
   void copy() {
     const ir::ValueId guard = operands_.size() == 3 ? operands_[2].id() : ir::kNoValue;
@@ -125,16 +130,23 @@ class Simulation {
   }
 
   Values multiply_in_warp_group() {
-    const std::vector<ir::math::Variable> sums(operands_.begin() + 2, operands_.end());
+    const auto first_sum = operands_.end() - instruction_.lanes;
+    const bool is_held = first_sum - operands_.begin() == 5;
+    if (is_held) publish(4);
+    const std::vector<ir::math::Variable> sums(first_sum, operands_.end());
     builder_.for_(self_.like(0).id(), self_.like(16).id(), self_.like(1).id(), [&](ir::ValueId counter) {
       const Expr step(builder_, counter);
       const Expr row = (self_ >> 5 & 3) * 16 + row_;
-      const Values a{described(operands_[0], native_.a_is_turned, row, step),
-                     described(operands_[0], native_.a_is_turned, row + 8, step)};
+      // Registers have `a` as they do for `mma`.
+      const auto left = [&](u32 side) {
+        if (!is_held) return described(operands_[0], native_.a_is_turned, row + 8 * side, step);
+        return half_of(register_of(row_ * 4 + (step & 7) / 2, step / 8 * 2 + side) >> (step & 1) * 16, 0);
+      };
+      const Values a{left(0), left(1)};
       for (u32 index = 0; index < sums.size(); ++index) {
         const Expr column = pair_ * 2 + (index / 4 * 8 + index % 2);
         sums[index].set(sums[index].get() +
-                        a[index / 2 % 2] * described(operands_[1], native_.b_is_turned, column, step));
+                        a[index / 2 % 2] * described(first_sum[-1], native_.b_is_turned, column, step));
       }
     });
     Values results;
@@ -156,12 +168,12 @@ ir::Kernel traced(const TileProduct& product, Bounds bounds = Bounds::off) {
   return detail::Handles::state(kernel)->ir;
 }
 
-testing::AssertionResult is_right_in_simulation(const TileProduct& product, WarpGroups warp_groups) {
-  ir::Kernel kernel = traced(product);
+/// Null if it lacks the instruction under test.
+std::optional<AnyKernel> simulated(ir::Kernel kernel, WarpGroups warp_groups) {
   const auto tiles = static_cast<u32>(kernel.memories.size() - 1);
   lower_tiles(kernel, 90, warp_groups);
   kernel.memories.push_back(
-      {.space = ir::Space::shared, .element = element_type_of<u32>(), .count = 6 * product.group_size});
+      {.space = ir::Space::shared, .element = element_type_of<u32>(), .count = 6 * kernel.options.group_size.x});
   const Kind expected = warp_groups == WarpGroups::on ? Kind::multiply_in_warp_group : Kind::multiply;
   bool has_expected = false;
   ir::rewrite(kernel, [&](ir::Builder& builder, Instruction instruction) {
@@ -171,8 +183,62 @@ testing::AssertionResult is_right_in_simulation(const TileProduct& product, Warp
     for (const Expr& value : Simulation(builder, instruction, tiles, tiles + 1).run())
       define_as(builder, result++, value.id());
   });
-  if (!has_expected) return testing::AssertionFailure() << product << " lacks the instruction under test";
-  return multiplies_rightly(Device::open("reference").stream(), product, detail::make_kernel(std::move(kernel), {}));
+  return has_expected ? std::optional(detail::make_kernel(std::move(kernel), {})) : std::nullopt;
+}
+
+testing::AssertionResult is_right_in_simulation(const TileProduct& product, WarpGroups warp_groups) {
+  const std::optional<AnyKernel> kernel = simulated(traced(product), warp_groups);
+  if (!kernel) return testing::AssertionFailure() << product << " lacks the instruction under test";
+  return multiplies_rightly(Device::open("reference").stream(), product, *kernel);
+}
+
+/// `a * b * b`, for `a` of 64 by 32, with the first product made twice in a loop and never stored.
+AnyKernel twice_by_rows() {
+  const auto body = [](Span<const f16> /*numbers*/, Span<f32> /*out*/) {
+    const auto tile_of = [&](u32 rows) {
+      const lang::Tile tile = detail::trace::shared_tile(S::f16, rows, 32, 1, {});
+      lang::load_tile(tile,
+                      {lang::AnySpan::parameter(0),
+                       lang::AnyVal(rows).to<i64>(),
+                       {lang::AnyVal(rows).to<u32>(), lang::AnyVal(32).to<i64>()},
+                       {lang::AnyVal(32).to<u32>(), 1}},
+                      0, 0);
+      return tile;
+    };
+    const lang::Tile a = tile_of(64);
+    const lang::Tile b = tile_of(32);
+    await_tiles();
+    const lang::TileSums first = detail::trace::tile_sums(S::f16, 64, 32, {});
+    lang::for_range(0, 2, 1, [&](const lang::AnyVal&) { lang::multiply_tiles(first, a, b, {true, true}); });
+    const lang::TileSums second = detail::trace::tile_sums(S::f16, 64, 32, {});
+    lang::multiply_held(second, lang::load_sums(first), b);
+    u32 held = 0;
+    for (const lang::AnyVal& sum : lang::load_sums(second))
+      lang::AnySpan::parameter(1).store(lang::AnyVal(local_id()) * 16 + held++, sum);
+  };
+  return Kernel{"twice_by_rows", body, {.group_size = {128}, .bounds = Bounds::off}};
+}
+
+TEST(TensorCores, SumsByRowsAreOperandsAsTheyAreInPlainCode) {
+  const Stream stream = Device::open("reference").stream();
+  const AnyBuffer numbers = test::upload_as(stream, S::f16, test::whole_numbers(std::size_t{66} * 32, 1));
+  const auto results_of = [&](const AnyKernel& kernel) {
+    const Buffer<f32> out = stream.alloc<f32>(64 * 32);
+    stream.launch(kernel, groups(1), std::vector<Argument>{numbers, out});
+    return stream.read(out);
+  };
+  const AnyKernel plain = twice_by_rows();
+  const ir::Kernel& kernel = detail::Handles::state(plain)->ir;
+  for (const WarpGroups warp_groups : {WarpGroups::off, WarpGroups::on}) {
+    const std::optional<AnyKernel> on_units = simulated(kernel, warp_groups);
+    ASSERT_TRUE(on_units);
+    EXPECT_EQ(results_of(*on_units), results_of(plain));
+  }
+  const std::string text =
+      generate(ir::lower(kernel, {.keeps_tiles = true}).kernel, {}, 90, Replays::as_graphs, WarpGroups::on).source.text;
+  const std::size_t lagging = text.find("wait_group.sync.aligned 1");
+  EXPECT_LT(lagging, text.find("wait_group.sync.aligned 0"));
+  EXPECT_LT(text.find("wait_group.sync.aligned 0"), text.find("cvt.rn.f16x2"));
 }
 
 TEST(TensorCores, FragmentsOfWarpsMatchTheManual) {
