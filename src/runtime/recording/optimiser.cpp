@@ -88,7 +88,8 @@ Executable* Optimiser::choose(const std::shared_ptr<DeviceState>& device, const 
   last_words_.resize(built_->words.size());
   for (Slot slot = 0; slot < last_words_.size(); ++slot) last_words_[slot] = word(slot);
   const bool waits = optimising_ != Optimising::when_hot;
-  if (!waits && (++misses_ < kHotReplays || misses_ * launches_ < kHotLaunches)) return nullptr;
+  ++misses_;
+  if (!waits && (misses_ < kHotReplays || misses_ * launches_ < kHotLaunches)) return nullptr;
 
   misses_ = 0;
   is_busy_ = true;
