@@ -51,6 +51,7 @@ void expect_plain_bfs(const Stream& stream, const Graph& graph, u32 source, Orie
                       const RunOptions& run = {}) {
   const PlainPaths expected = plain_paths(graph, source, {.orientation = orientation, .weighted = false});
   std::vector<u32> depths;
+  depths.reserve(graph.node_count());
   for (const f32 distance : expected.distances)
     depths.push_back(std::isinf(distance) ? kNone : static_cast<u32>(distance));
   const Bfs found = bfs(stream, graph, source, {orientation}, run);
@@ -72,10 +73,11 @@ Graph chain(u32 nodes, f32 weight, std::vector<Edge> edges = {}) {
 
 template <class Weight>
 Graph reweighted(const Graph& graph, Weight weight_of) {
-  std::vector<Edge> edges;
-  std::vector<f32> weights;
-  for (u64 index = 0; index < graph.edge_count(); ++index) {
-    weights.push_back(weight_of(edges.emplace_back(graph.edge(index)), graph.weight(index)));
+  std::vector<Edge> edges(graph.edge_count());
+  std::vector<f32> weights(edges.size());
+  for (u64 index = 0; index < edges.size(); ++index) {
+    edges[index] = graph.edge(index);
+    weights[index] = weight_of(edges[index], graph.weight(index));
   }
   return Graph::from_edges(graph.node_count(), std::move(edges),
                            graph.is_directed() ? Direction::directed : Direction::undirected, std::move(weights));
