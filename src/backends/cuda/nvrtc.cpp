@@ -63,7 +63,10 @@ std::vector<std::string> Nvrtc::candidates() {
   look("/usr/local", "cuda*/lib64/");
   look("/opt", "cuda/lib64/");
   const std::string home = variable("HOME");
-  for (const std::string& prefix : {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"),
+  // pip puts the command in the `bin` of an environment, which need not be active.
+  std::error_code unknown;
+  const std::string own = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path();
+  for (const std::string& prefix : {own, variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"),
                                     home.empty() ? home : home + "/.local", std::string("/usr/local")}) {
     look(prefix, "lib/python3*/*-packages/nvidia/cu*/lib/");
   }
