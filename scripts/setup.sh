@@ -7,6 +7,9 @@ test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulk
 test_packages+=(libopenmpi-dev openmpi-bin)
 test_packages+=(xz-utils openssl)
 test_packages+=(python3-networkx python3-scipy)
+test_packages+=(dpkg-dev file git pkg-config python3-dev python3-venv)
+python_packages=(nanobind==3.1.0 scikit-build-core==1.2.1 numpy==2.4.6 scipy==1.17.1 networkx==3.6.1 pytest==9.2.0)
+python_packages+=(mypy==1.14.1 ruff==0.8.6)
 # The cpu back end takes any of these, and each release of Debian and Ubuntu has a different few. CI tests both ends.
 any_llvm=$(printf '|libllvm%s' {22..15} | cut -c2-)
 if [[ -n ${CI:-} ]]; then test_packages+=(libllvm15 libllvm22); else test_packages+=("$any_llvm"); fi
@@ -40,15 +43,31 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# build PRESET [TARGET...]
-build() {
-  local preset=$1 launcher=
-  shift
-  command -v ccache >/dev/null && launcher=ccache
+# python_with REQUIREMENT...: prints the interpreter of an environment that has them, which it makes if need be.
+python_with() {
+  local folder
+  folder=${XDG_CACHE_HOME:-$HOME/.cache}/reprise-tools/$({ python3 -VV; echo "$*"; } | cksum | cut -d' ' -f1)
+  if [[ ! -e $folder/complete ]]; then
+    python3 -m venv --clear "$folder" >&2 && "$folder/bin/python" -m pip install --quiet "$@" >&2 || return
+    touch "$folder/complete"
+  fi
+  echo "$folder/bin/python"
+}
+
+configure_ccache() {
   # With relative paths in its keys, the cache serves every clone.
   export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
   # What it needs to take precompiled headers, and to run no preprocessor of its own.
   export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
-  cmake --preset "$preset" --log-level=WARNING "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" >&2
+}
+
+# build PRESET [TARGET...], with any further options for CMake in the array `cmake_options`
+cmake_options=()
+build() {
+  local preset=$1 launcher=
+  shift
+  command -v ccache >/dev/null && launcher=ccache
+  configure_ccache
+  cmake --preset "$preset" --log-level=WARNING "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "${cmake_options[@]}" >&2
   cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"} >&2
 }

@@ -42,7 +42,7 @@ def plain_commands(build: Path) -> list[dict[str, str]]:
     return [
         entry | {"command": re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])}
         for entry in entries
-        if "cmake_pch" not in entry["file"]
+        if "cmake_pch" not in entry["file"] and "/nanobind/src/" not in entry["file"]
     ]
 
 

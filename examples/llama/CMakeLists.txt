@@ -1,7 +1,7 @@
 # `reprise bench` and the tests use these two as well.
 add_library(llama_model STATIC model.cpp)
 reprise_configure_target(llama_model)
-target_link_libraries(llama_model PUBLIC reprise::reprise)
+target_link_libraries(llama_model PUBLIC reprise)
 
 add_library(llama_folder STATIC folder.cpp)
 reprise_configure_target(llama_folder)

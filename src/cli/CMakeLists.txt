@@ -8,7 +8,7 @@ reprise_add_sources(reprise_command .)
 set_target_properties(reprise_command PROPERTIES OUTPUT_NAME reprise)
 target_include_directories(reprise_command PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(reprise_command PRIVATE
-  reprise::reprise fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+  reprise fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 target_link_libraries(reprise_command PRIVATE llama_model)
 set_property(SOURCE bench/decode.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/examples)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS REPRISE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,117 @@
+"""The ways into a graph and out of an algorithm. NetworkX's own tests check the algorithms' meanings."""
+
+import re
+import signal
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+
+import reprise as rp
+from reprise import graph
+
+ROOT = Path(__file__).resolve().parents[2]
+EDGES = ([0, 0, 1, 2], [1, 2, 2, 3], [1.0, 4.0, 2.0, 0.5])
+KITE = nx.DiGraph([(source, target, {"weight": weight}) for source, target, weight in zip(*EDGES, strict=True)])
+
+
+def test_each_algorithm_of_the_headers_is_bound_with_all_its_options_and_results() -> None:
+    text = "".join(path.read_text() for path in (ROOT / "include/reprise/graph").glob("*.hpp"))
+    text = re.sub(r"//.*", "", text)
+    fields = {
+        name: set(re.findall(r"(\w+)(?: = .*)?;", body))
+        for name, body in re.findall(r"^struct (\w+) \{(.*?)^\};", text, re.MULTILINE | re.DOTALL)
+    }
+    functions = re.findall(
+        r"^(\S+) (\w+)\(const Stream& \w+, const Graph& \w+,([^;]*)const RunOptions&", text, re.MULTILINE
+    )
+    assert len(functions) > 10
+    for result, name, parameters in functions:
+        keywords = set(re.findall(r"(\w+): ", getattr(graph, name).__doc__.splitlines()[0]))
+        for options in re.findall(r"const (\w+Options)&", parameters):
+            assert fields[options] <= keywords, name
+        assert all(hasattr(getattr(graph, result), field) for field in fields.get(result, [])), name
+
+
+def test_a_path_arrays_a_matrix_and_a_networkx_graph_are_one_graph(device: rp.Device, tmp_path: Path) -> None:
+    path = tmp_path / "kite.txt"
+    nx.write_weighted_edgelist(KITE, path)
+    expected = list(nx.pagerank(KITE, tol=1e-9).values())
+    for given in (path, str(path), EDGES, scipy.sparse.coo_array((EDGES[2], EDGES[:2]), shape=(4, 4)), KITE):
+        assert_allclose(graph.pagerank(given, weighted=True, device=device).ranks, expected, atol=1e-5)
+
+
+def test_a_file_keeps_its_ids_and_columns(tmp_path: Path) -> None:
+    path = tmp_path / "roads.csv"
+    path.write_text("to,from,lanes,name\nBonn,Köln,2,A555\nKöln,Aachen,,A4\n")
+    roads = graph.read(path, source_column="from", target_column="to", directed=False, format="csv")
+    assert (roads.ids(), roads.find("Aachen"), roads.find("Trier")) == (["Köln", "Bonn", "Aachen"], 2, None)
+    assert [each.tolist() for each in (*roads.edges(), roads.weights())] == [[0, 2], [1, 0], [1, 1]]
+    assert {name: each.tolist() for name, each in roads.edge_columns().items()} == {
+        "lanes": [2, None],
+        "name": ["A555", "A4"],
+    }
+    assert graph.bfs(roads, "Bonn").distances.tolist() == [1, 0, 2]
+    with pytest.raises(rp.InvalidArgumentError, match="Trier"):
+        graph.bfs(roads, "Trier")
+
+
+def test_an_undirected_matrix_gives_each_pair_once() -> None:
+    matrix = scipy.sparse.csr_array([[1, 2], [2, 0]])
+    assert graph.from_scipy(matrix, directed=False).weights().tolist() == [1, 2]
+    with pytest.raises(rp.InvalidArgumentError, match="symmetric"):
+        graph.from_scipy(scipy.sparse.triu(matrix), directed=False)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        ([0], [1, 2]),
+        ([-1], [0]),
+        ([0.5], [1]),
+        ([2**32], [0]),
+        ([0], [1], [1e300]),
+        ([0], [1], [np.nan]),
+        ([[0]], [[1]]),
+    ],
+    ids=str,
+)
+def test_bad_edges_are_refused(edges: Any) -> None:
+    with pytest.raises((rp.InvalidArgumentError, rp.TooLargeError), match="from_edges"):
+        graph.degree(edges)
+
+
+def test_a_result_is_an_array_that_outlives_it_or_a_tensor() -> None:
+    assert graph.sssp(EDGES, 0).distances.tolist() == [0, 1, 3, 3.5]
+    assert graph.bfs(EDGES, 2, orientation="in").distances.tolist() == [1, 1, 0, graph.NONE]
+    assert graph.apsp(EDGES, sources=[2, 1]).tolist() == [[np.inf, np.inf, 0, 0.5], [np.inf, 0, 2, 2.5]]
+    for left in (graph.pagerank(EDGES, leave_on_device=True).ranks, graph.apsp(EDGES, leave_on_device=True)[0, 1]):
+        assert isinstance(left, rp.Tensor)
+        assert left.sum().item() == pytest.approx(1)
+
+
+def test_progress_is_reported_and_ctrl_c_stops_an_algorithm() -> None:
+    seen: list[tuple[int, int]] = []
+    graph.pagerank(EDGES, iterations=3, progress=lambda done, total: seen.append((done, total)))
+    assert seen[-1] == (3, 3)
+    earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    with pytest.raises(KeyboardInterrupt):
+        graph.pagerank(EDGES, iterations=2**31)
+    signal.signal(signal.SIGALRM, earlier)
+
+
+def test_a_layout_is_the_same_in_steps_and_keeps_its_pins() -> None:
+    options: dict[str, Any] = {"model": "spring_electrical", "dimensions": 3, "steps": 4, "pins": {1: (1, 2, 3)}}
+    whole = graph.layout(EDGES, **options)
+    stepped = graph.begin_layout(EDGES, **options)
+    stepped.step(4)
+    assert_array_equal(stepped.positions(), whole)
+    assert whole[1].tolist() == [1, 2, 3]
+    assert graph.layout(EDGES, steps=0, start=whole[:, :2]).tolist() == whole[:, :2].tolist()
+    with pytest.raises(rp.InvalidArgumentError, match="one of force_atlas2"):
+        graph.layout(EDGES, model="circle")
