@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <reprise/graph/read.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <type_traits>

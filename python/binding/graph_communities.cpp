@@ -2,7 +2,7 @@
 #include <reprise/graph/louvain.hpp>
 
 #include "binding/algorithm.hpp"
-#include "binding/graph_families.hpp"
+#include "binding/parts.hpp"
 
 namespace reprise::python {
 namespace {

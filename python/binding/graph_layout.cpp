@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "binding/algorithm.hpp"
-#include "binding/graph_families.hpp"
+#include "binding/parts.hpp"
 
 namespace reprise::python {
 namespace {

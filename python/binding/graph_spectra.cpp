@@ -5,7 +5,7 @@
 #include <reprise/graph/katz.hpp>
 
 #include "binding/algorithm.hpp"
-#include "binding/graph_families.hpp"
+#include "binding/parts.hpp"
 
 namespace reprise::python {
 namespace {

@@ -7,7 +7,7 @@
 #include <reprise/graph/triangles.hpp>
 
 #include "binding/algorithm.hpp"
-#include "binding/graph_families.hpp"
+#include "binding/parts.hpp"
 
 namespace reprise::python {
 

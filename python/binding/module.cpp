@@ -1,4 +1,3 @@
-#include "binding/graph_families.hpp"
 #include "binding/parts.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-*, modernize-*): nanobind's own code.

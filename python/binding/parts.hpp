@@ -20,5 +20,10 @@ void bind_tensor_functions(nb::module_& module);
 void bind_recordings(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_graph_ranks(nb::module_& module);
+void bind_graph_spectra(nb::module_& module);
+void bind_graph_paths(nb::module_& module);
+void bind_graph_structure(nb::module_& module);
+void bind_graph_communities(nb::module_& module);
+void bind_graph_layout(nb::module_& module);
 
 }  // namespace reprise::python

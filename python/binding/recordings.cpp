@@ -76,7 +76,8 @@ void bind_recordings(nb::module_& module) {
            "Runs it without waiting, by default on the first tensor's stream. It writes its tensors in place.")
       .def(
           "save", [](const AnyRecording& recording, const path& file) { recording.save(file); }, "path"_a,
-          nb::call_guard<nb::gil_scoped_release>());
+          nb::call_guard<nb::gil_scoped_release>())
+      .def("explain", &AnyRecording::explain, "For people to read: its commands, and what the optimiser made of them.");
   module.def(
       "load_recording",
       [](const path& file, const Place& at, bool trusted) {

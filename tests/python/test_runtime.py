@@ -79,6 +79,7 @@ def test_a_saved_recording_replays_into_a_tensor(device: rp.Device, tmp_path: Pa
     rp.load_recording(RECORDING).save(tmp_path / "again")
     step = rp.load_recording(tmp_path / "again", device=device)
     assert step.parameters == ["Buffer<const u32>", "Buffer<u32>", "Scalar<u32>", "Scalar<u32>"]
+    assert "sum" in step.explain()
     x, out = rp.arange(6, dtype=rp.u32, device=device), rp.zeros((2, 2), rp.u32, device=device.new_stream())
     before = out + 1
     step.replay(x, out, 1, 3)
