@@ -68,7 +68,8 @@ Bound describe_part(const StepContext& context, Cluster body, const Size& first_
   const Size outer = product(std::span(body.sizes).subspan(first_axis, body.sizes.size() - first_axis - 1));
   const bool is_software = device.kind == DeviceKind::software;
   const i64 loads = (is_software ? kLoadsInSoftware : kLoadsOnGpu) / (spec.vector.team.turns * std::ssize(dots));
-  i64 points = std::min<i64>(std::bit_floor<u64>(std::max<i64>(loads, 1)), std::max(spec.vector.team.members / 2, 1U));
+  i64 points = std::min<i64>(std::bit_floor(static_cast<u32>(std::max<i64>(loads, 1))),
+                             std::max(spec.vector.team.members / 2, 1U));
   // A small product is spread over the whole device.
   const i64 least_groups = is_software ? 1 : device.compute_units;
   while (points > 1 && (length < points || outer * length < points * least_groups)) points /= 2;
