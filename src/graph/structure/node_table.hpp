@@ -4,6 +4,7 @@
 #include <reprise/kernel.hpp>
 
 #include <bit>
+#include <vector>
 
 namespace reprise::graph {
 
@@ -42,9 +43,6 @@ class NodeTable {
   /// By a subgroup: calls `use(index, slot)` for each of `count` `nodes` from `first` on that is there.
   template <class Use>
   void find_each(const Span<const u32>& nodes, const Val<u32>& first, const Val<u32>& count, Use use) const {
-    const auto find = [&](const Val<u32>& index) {
-      if_found(nodes[index].load(), [&](const Val<u32>& slot) { use(index, slot); });
-    };
     if constexpr (IsSerial) {
       // Most are not there, and a CPU cannot guess which. So a loop without a branch first drops nearly all of those.
       for_(first, first + count, kCandidates, [&](Val<u32> begin) {
@@ -53,32 +51,52 @@ class NodeTable {
           candidates_[kept & (kCandidates - 1)] = index;
           kept += cast<u32>(filter_of(nodes[index].load()));
         });
-        for_(0, kept, [&](Val<u32> at) { find(candidates_[at & (kCandidates - 1)].load()); });
+        for_(0, kept, [&](Val<u32> at) {
+          const Val<u32> index = candidates_[at & (kCandidates - 1)];
+          if_found(nodes[index].load(), [&](const Val<u32>& slot) { use(index, slot); });
+        });
       });
     } else {
-      for_(subgroup_lane(), count, subgroup_size(), [&](Val<u32> at) { find(first + at); });
+      // The tables leave room for few groups at once, so each lane has several loads in flight to hide their latency.
+      for_(0, count, subgroup_size() * kLoadsInFlight, [&](Val<u32> begin) {
+        const auto start_of = [&](u32 load) { return begin + subgroup_size() * constant(load); };
+        std::vector<Val<u32>> loaded;
+        unroll(kLoadsInFlight, [&](u32 load) {
+          const Val<u32> at = start_of(load) + subgroup_lane();
+          loaded.push_back(select(at < count, [&] { return nodes[first + at].load(); }, kNone));
+        });
+        unroll(kLoadsInFlight, [&](u32 load) {
+          if_(start_of(load) < count, [&] {
+            if_found(loaded[load], [&](const Val<u32>& slot) { use(first + start_of(load) + subgroup_lane(), slot); });
+          });
+        });
+      });
     }
   }
 
  private:
   static constexpr u32 kFilterBytesPerSlot = 4;
   static constexpr u32 kCandidates = 512;
+  static constexpr u32 kLoadsInFlight = 4;
 
   [[nodiscard]] Val<u32> home_of(const Val<u32>& node) const { return wrapping_multiply(node, 0x9E3779B1U) >> shift_; }
   [[nodiscard]] Ref<u8> filter_of(const Val<u32>& node) const {
     return filter_[node & (size() * kFilterBytesPerSlot - 1) & (Slots * kFilterBytesPerSlot - 1)];
   }
 
+  // `kNone` is never found.
   template <class Use>
   void if_found(const Val<u32>& node, Use use) const {
     Var<u32> slot = home_of(node);
     Var<u32> seen = key(slot).load();
-    while_([&] { return (seen != node) & (seen != kNone); },
+    const auto has_collided = [&] { return (seen != node) & (seen != kNone); };
+    // A vote keeps the lanes together, where a loop that each left by itself would let them drift apart.
+    while_([&] { return IsSerial ? has_collided() : subgroup_any(has_collided()); },
            [&] {
-             slot = (slot + 1) & mask_;
+             slot = (slot + (IsSerial ? constant(1U) : cast<u32>(has_collided()))) & mask_;
              seen = key(slot);
            });
-    if_(seen == node, [&] { use(slot & (Slots - 1)); });
+    if_(seen != kNone, [&] { use(slot & (Slots - 1)); });
   }
 
   Shared<u32> keys_;
