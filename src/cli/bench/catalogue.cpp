@@ -18,7 +18,7 @@ Figures run_matmul_variants(const Device& device);
 Figures run_transfer(const Device& device);
 Figures run_remote(const Device& device);
 Figures run_pagerank_at(const Device& device, u32 scale);
-Figures run_layout(const Device& device, u32 node_count);
+Figures run_layout(const Device& device, u32 node_count, u32 dimensions);
 Figures run_converged_pagerank_at(const Device& device, u32 scale);
 Figures run_components_at(const Device& device, u32 scale);
 Figures run_triangles_at(const Device& device, u32 scale);
@@ -64,9 +64,11 @@ std::span<const Benchmark> benchmarks() {
       {"pagerank-24", "the same with 521 million arcs, in 8 GiB of host memory",
        [](const Device& device) { return run_pagerank_at(device, 24); }, false},
       {"layout", "a ForceAtlas2 step on a million nodes and ten million edges, fresh and settled",
-       [](const Device& device) { return run_layout(device, 1'000'000); }, false},
-      {"layout-small", "the same on a hundredth of that",
-       [](const Device& device) { return run_layout(device, 10'000); }, false},
+       [](const Device& device) { return run_layout(device, 1'000'000, 2); }, false},
+      {"layout-3d", "the same in three dimensions",
+       [](const Device& device) { return run_layout(device, 1'000'000, 3); }, false},
+      {"layout-small", "the same in two, on a hundredth of the nodes and edges",
+       [](const Device& device) { return run_layout(device, 10'000, 2); }, false},
       {"pagerank-converged-18", "PageRank to a change of 1e-4, on a Kronecker graph of 7.6 million arcs",
        [](const Device& device) { return run_converged_pagerank_at(device, 18); }, false},
       {"pagerank-converged-22", "the same with 128 million arcs",

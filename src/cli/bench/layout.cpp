@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <reprise/graph/layout.hpp>
 
 #include <algorithm>
@@ -6,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <string>
 
 #include "cli/bench/benchmark.hpp"
 #include "graph/parallel.hpp"
@@ -79,26 +79,24 @@ f64 force_error(const graph::Graph& graph, const graph::Layout& layout) {
 
 }  // namespace
 
-Figures run_layout(const Device& device, u32 node_count) {
+Figures run_layout(const Device& device, u32 node_count, u32 dimensions) {
   const graph::Graph graph = communities(node_count);
   Figures figures;
-  for (const u32 dimensions : {2U, 3U}) {
-    const graph::Layout layout(device.stream(), graph,
-                               {.dimensions = dimensions, .repulsion = kRepulsion, .gravity = kGravity});
-    const auto measure = [&](std::string_view state) {
-      const double run_us = median_us(kRuns, [&] {
-        layout.step(kStepsInARun);
-        device.stream().sync();
-      });
-      const f64 error = force_error(graph, layout);
-      require_result(error <= kMostError, "ForceAtlas2");
-      figures.push_back({fmt::format("{}-{}d", state, dimensions), run_us / kStepsInARun / 1000, "ms"});
-      figures.push_back({fmt::format("{}-{}d-error", state, dimensions), 100 * error, "%"});
-    };
-    measure("fresh");
-    layout.step(kStepsToSettle - static_cast<u32>(layout.steps_taken()));
-    measure("settled");
-  }
+  const graph::Layout layout(device.stream(), graph,
+                             {.dimensions = dimensions, .repulsion = kRepulsion, .gravity = kGravity});
+  const auto measure = [&](const std::string& state) {
+    const double run_us = median_us(kRuns, [&] {
+      layout.step(kStepsInARun);
+      device.stream().sync();
+    });
+    const f64 error = force_error(graph, layout);
+    require_result(error <= kMostError, "ForceAtlas2");
+    figures.push_back({state, run_us / kStepsInARun / 1000, "ms"});
+    figures.push_back({state + "-error", 100 * error, "%"});
+  };
+  measure("fresh");
+  layout.step(kStepsToSettle - static_cast<u32>(layout.steps_taken()));
+  measure("settled");
   return figures;
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "graph/layout/body.hpp"
 #include "graph/parallel.hpp"
@@ -61,14 +62,14 @@ Hops hops_from_pivots(const Graph& graph, const Survey& survey, Dice& dice) {
   for (u32 pivot = 0; pivot < kPivots; ++pivot) shares[pivot] = (pivot + dice.unit()) / kPivots;
   Hops hops;
   for_each_block(kPivots, 1, [&](u64 pivot, u64 /*end*/) {
-    hops[pivot].assign(graph.node_count(), kNone);
-    std::vector<u32> reached;
+    Searches searches(graph);
     for (std::size_t index = 0; index < survey.component_count(); ++index) {
       const std::span<const u32> nodes = survey.component(index);
       if (nodes.size() < kLeastNodes) continue;
       const auto place = static_cast<std::size_t>(shares[pivot] * static_cast<f64>(nodes.size()));
-      search(graph, nodes[std::min(place, nodes.size() - 1)], hops[pivot], reached);
+      searches.run(nodes[std::min(place, nodes.size() - 1)], nodes.size());
     }
+    hops[pivot] = std::move(searches.hops);
   });
   return hops;
 }

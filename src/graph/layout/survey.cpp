@@ -1,41 +1,65 @@
 #include "graph/layout/survey.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace reprise::graph::force {
 
-void search(const Graph& graph, u32 source, std::vector<u32>& hops, std::vector<u32>& reached) {
-  const std::span<const u32> offsets = graph.array(Array::offsets, kView);
-  const std::span<const u32> neighbours = graph.array(Array::neighbours, kView);
-  hops[source] = 0;
-  reached.push_back(source);
-  for (std::size_t next = reached.size() - 1; next < reached.size(); ++next) {
+Searches::Searches(const Graph& graph)
+    : hops(graph.node_count()),
+      offsets_(graph.array(Array::offsets, kView)),
+      neighbours_(graph.array(Array::neighbours, kView)),
+      is_reached_(graph.node_count()) {
+  reached.reserve(graph.node_count());
+}
+
+void Searches::run(u32 source, std::size_t component_size) {
+  // The queue tells which rows come next, so their cache misses can overlap.
+  constexpr std::size_t kAhead = 8;
+  const std::size_t first = reached.size();
+  const auto reach = [&](u32 node, u32 level) {
+    is_reached_[node] = true;
+    hops[node] = level;
+    reached.push_back(node);
+  };
+  reach(source, 0);
+  std::size_t level_end = first;
+  u32 level = 0;
+  for (std::size_t next = first; next < reached.size() && reached.size() - first < component_size; ++next) {
+    if (next == level_end) {
+      level_end = reached.size();
+      ++level;
+    }
+    if (next + 2 * kAhead < reached.size()) {
+      __builtin_prefetch(&offsets_[reached[next + 2 * kAhead]]);
+      __builtin_prefetch(&neighbours_[offsets_[reached[next + kAhead]]]);
+    }
     const u32 node = reached[next];
-    for (const u32 other : neighbours.subspan(offsets[node], offsets[node + 1] - offsets[node])) {
-      if (hops[other] != kNone) continue;
-      hops[other] = hops[node] + 1;
-      reached.push_back(other);
+    for (const u32 other : neighbours_.subspan(offsets_[node], offsets_[node + 1] - offsets_[node])) {
+      if (!is_reached_[other]) reach(other, level);
     }
   }
 }
 
 Survey::Survey(const Graph& graph) {
   if (graph.node_count() == 0) return;
-  std::vector<u32> hops(graph.node_count(), kNone);
+  Searches all(graph);
   for (u32 node = 0; node < graph.node_count(); ++node) {
-    if (hops[node] != kNone) continue;
-    search(graph, node, hops, nodes);
-    starts.push_back(static_cast<u32>(nodes.size()));
-    if (component(component_count() - 1).size() > component(largest).size()) largest = component_count() - 1;
+    if (all.has_reached(node)) continue;
+    all.run(node, graph.node_count() - all.reached.size());
+    const auto size = static_cast<u32>(all.reached.size() - starts.back());
+    if (size > largest_nodes) {
+      largest = component_count();
+      largest_nodes = size;
+    }
+    starts.push_back(starts.back() + size);
   }
+  nodes = std::move(all.reached);
   const std::span<const u32> offsets = graph.array(Array::offsets, kView);
-  largest_nodes = static_cast<u32>(component(largest).size());
   for (const u32 node : component(largest)) largest_arcs += offsets[node + 1] - offsets[node];
   // The node that a search reaches last is nearly always at one end of a longest path.
-  std::ranges::fill(hops, kNone);
-  std::vector<u32> reached;
-  search(graph, component(largest).back(), hops, reached);
-  diameter = hops[reached.back()];
+  Searches back(graph);
+  back.run(component(largest).back(), largest_nodes);
+  diameter = back.hops[back.reached.back()];
 }
 
 }  // namespace reprise::graph::force

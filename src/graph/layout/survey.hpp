@@ -29,7 +29,25 @@ struct Survey {
   u32 diameter = 0;
 };
 
-/// Breadth first: appends each node that `source` reaches to `reached`, and sets its `hops`, which were `kNone`.
-void search(const Graph& graph, u32 source, std::vector<u32>& hops, std::vector<u32>& reached);
+/// Breadth-first searches, each in a component of its own.
+class Searches {
+ public:
+  explicit Searches(const Graph& graph);
+
+  [[nodiscard]] bool has_reached(u32 node) const { return is_reached_[node]; }
+  /// If the component's size is given, the search ends as soon as it has found that many nodes.
+  void run(u32 source, std::size_t component_size = kNone);
+
+  /// For each node that was reached, from its search's source.
+  std::vector<u32> hops;
+  /// In the order in which they were found.
+  std::vector<u32> reached;
+
+ private:
+  std::span<const u32> offsets_;
+  std::span<const u32> neighbours_;
+  // Every arc looks here, and bits stay in the cache where `hops` would not.
+  std::vector<bool> is_reached_;
+};
 
 }  // namespace reprise::graph::force
