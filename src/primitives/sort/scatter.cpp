@@ -16,6 +16,8 @@ using lang::apply;
 // For sm_90, 16 pairs of 32 bits take 80 registers, so three groups fit a multiprocessor. 20 pairs take 128.
 constexpr u32 kMostStagedBytes = 40 * 1024;
 constexpr u32 kMostItems = 16;
+// As many bytes as a tile of pairs. With 16, bare keys took twice the time of pairs on an H100, but only in one pass.
+constexpr u32 kMostBareKeys = 32;
 // A row has whole tiles, so long ones would be mostly empty.
 constexpr u32 kMostItemsInRows = 8;
 constexpr u32 kSerialItems = 64 * 1024;
@@ -284,7 +286,9 @@ TileShape sort_shape(const Method& method, const SortJob& job, ElementType moved
   const u32 pair_bytes = job.from.keys.type().size_bytes + (is_staged(job.payload, moved) ? moved.size_bytes : 0);
   const u32 other_bytes = (group.subgroups() + 2) * kDigits * static_cast<u32>(sizeof(u32));
   const u32 fit = std::min(kMostStagedBytes, method.shared_bytes - other_bytes) / pair_bytes / group.group_size;
-  return method.shape(std::min(fit, job.extent.has_rows ? kMostItemsInRows : kMostItems), kSerialItems);
+  const bool are_bare = job.payload == Payload::none && method.passes == Passes::one && pair_bytes <= 4;
+  const u32 most = are_bare ? kMostBareKeys : kMostItems;
+  return method.shape(std::min(fit, job.extent.has_rows ? kMostItemsInRows : most), kSerialItems);
 }
 
 void scatter(const Stream& stream, const SortPass& pass, const SortJob& job, const Pairs& from, const Pairs& to,
