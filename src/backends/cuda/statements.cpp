@@ -129,8 +129,8 @@ class StatementWriter {
 
   /// Eager loads of 16 bytes are taken to be worth starting while the launch before this one still runs.
   [[nodiscard]] bool can_be_early(const Instruction& it) const {
-    return it.op == Op::load && it.immediate == ir::kIsEager && it.guard == ir::kNoValue &&
-           WideLayout(it).type() == "uint4" && names_.is_fixed(it.target);
+    return it.op == Op::load && it.immediate == ir::kIsEager && WideLayout(it).type() == "uint4" &&
+           names_.is_fixed(it.target);
   }
 
   [[nodiscard]] bool leads_to_early_load(const Instruction& it) const {
@@ -232,7 +232,7 @@ class StatementWriter {
       most_early_loads_ = std::max(most_early_loads_, ++early_loads_);
     }
     line("const {} wide{} = {};", type, access.result,
-         is_early ? fmt::format("load_early({})", place(access)) : read(access, type));
+         is_early ? guarded(access, type, fmt::format("load_early({})", place(access))) : read(access, type));
     for (u32 lane = 0; lane < access.lanes; ++lane) {
       std::string bits = fmt::format("wide{}{}", access.result, layout.member(lane));
       if (layout.shift(lane) != 0) bits += fmt::format(" >> {}", layout.shift(lane));
