@@ -19,6 +19,10 @@ using lang::AnySpan;
 using lang::AnyVal;
 using lang::AnyVals;
 
+bool has_loads(const KernelSpec& spec) {
+  return std::ranges::find(spec.terms, TermKind::load, &KernelSpec::Term::kind) != spec.terms.end();
+}
+
 /// What one group does for its points.
 class PartKernel {
  public:
@@ -48,15 +52,19 @@ class PartKernel {
     const AnyVal self = local_id();
     const AnyVal point = self % part_.points;
     const AnyVal side = self / part_.points % 2;
+    const u32 sides = part_.twins.empty() ? 1 : 2;
     Evaluator own = evaluator_at(side, point);
-    own.prefetch();
-    for (RowKernel::Chunk& chunk : vector.held()) chunk.evaluator.prefetch();
+    if (has_loads(work_)) when(self < part_.points * sides, [&] { own.prefetch(); });
+    // All groups read one vector, and would crowd the few lines of the cache that have it.
+    const auto prefetch_vector = [&] {
+      for (const RowKernel::Chunk& chunk : vector.held()) chunk.evaluator.prefetch();
+    };
+    if (has_loads(spec_.vector)) when(AnyVal(group_id()) == 0, prefetch_vector);
     for (RowKernel::Chunk& chunk : vector.held()) chunk.evaluator.load_all();
     compute_all_but_dots(own);
     vector.trace(vector_stores);
     const AnySpan shares = share(multiply(rows, vector.held()));
 
-    const u32 sides = part_.twins.empty() ? 1 : 2;
     when((self < part_.points * sides) & (point.to(work_.index_type) < length_ - first_), [&] {
       for (u32 dot = 0; dot < dots_.size(); ++dot) {
         const AnyVal twin = part_.twins.empty() ? dot : select(side == 0, AnyVal(dot).to<u32>(), part_.twins[dot]);

@@ -86,9 +86,11 @@ const AnyVals& Evaluator::value(u32 term) {
   return values_[term];
 }
 
-void Evaluator::prefetch() {
+void Evaluator::prefetch() const {
+  Evaluator apart = *this;
   for (const KernelSpec::Term& term : spec_.terms) {
-    if (term.kind == TermKind::load) lang::prefetch(arguments_.buffer(term.access.parameter), index(term.access.index));
+    if (term.kind == TermKind::load)
+      lang::prefetch(arguments_.buffer(term.access.parameter), apart.index(term.access.index));
   }
 }
 

@@ -39,8 +39,8 @@ class Evaluator {
   /// One value for each lane, or one for all. Reductions, dots and given terms that it needs have been set.
   const lang::AnyVals& value(u32 term);
   void set(u32 term, const lang::AnyVal& value);
-  /// Hints that the loads of this point are to come.
-  void prefetch();
+  /// Hints that the loads of this point are to come. It keeps no value, so it may be traced in a branch.
+  void prefetch() const;
   /// Starts those that are its own, and not its row's.
   void load_all();
   /// Where one of the spec's indices is.
