@@ -124,8 +124,15 @@ Figures time_trials(const Stream& stream, u32 trials, detail::FunctionRef<void(u
   const double first_us = time(0);
   time(0);
   double mean_us = 0;
-  for (u32 number = 0; number < trials; ++number) mean_us += time(number) / trials;
-  return {{"time", mean_us, "us"}, {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
+  double fastest_us = first_us;
+  for (u32 number = 0; number < trials; ++number) {
+    const double trial_us = time(number);
+    mean_us += trial_us / trials;
+    fastest_us = std::min(fastest_us, trial_us);
+  }
+  return {{"time", mean_us, "us"},
+          {"fastest", fastest_us, "us"},
+          {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
 }
 
 Figures time_bfs(const Device& device, const Graph& graph, const std::vector<u32>& sources) {

@@ -10,8 +10,10 @@
 namespace reprise::graph {
 namespace {
 
-// A pull looks at about this many times fewer arcs than are left.
+// A pull costs about as much as pushing along this many times fewer arcs than are left. On an H100 anything from 5 to
+// 50 is within 4%. A CPU pays more for the atomic updates of a push.
 constexpr u32 kPullSaving = 15;
+constexpr u32 kSerialPullSaving = 50;
 // With no more arcs a node than this, as in a grid or a road map, a pull would hardly ever be chosen.
 constexpr u64 kMostArcsWithoutPull = 4;
 
@@ -228,9 +230,10 @@ void LevelSearch::push(const Stream& stream, u32 first_arc, const Buffer<const u
 }
 
 void LevelSearch::advance(const Stream& stream) const {
+  const u32 pull_saving = shape_.is_serial ? kSerialPullSaving : kPullSaving;
   const auto& kernel = tight_ ? kernel_for<advance_levels<true>>("levels_advance_tight", shape_)
                               : kernel_for<advance_levels<false>>("levels_advance", shape_);
-  stream.launch(kernel, groups(1), shape_.layout, may_pull() ? kPullSaving : 0, state_, arcs_.forward.offsets,
+  stream.launch(kernel, groups(1), shape_.layout, may_pull() ? pull_saving : 0, state_, arcs_.forward.offsets,
                 reverse_offsets(), arcs_.forward.neighbours ? arcs_.forward.neighbours : Buffer<const u32>(no_words_),
                 rule_of(tight_), tight_ ? arcs_.forward.weights : Buffer<const f32>(no_weights_),
                 tight_ ? tight_->distances : Buffer<const u32>(no_words_), counters_, queue_, level_starts_, depths_,

@@ -6,7 +6,7 @@ namespace {
 // An invocation tries this many arcs at a time, to overlap their loads, and so many before its subgroup helps.
 constexpr u32 kArcsAtOnce = 4;
 constexpr u32 kOwnArcs = 32;
-constexpr u32 kItemsPerGroup = 1024;
+constexpr u32 kItemsPerGroup = 2048;
 static_assert(kItemsPerGroup <= kMostFoundAtOnce && kItemsPerGroup % kSearchGroupSize == 0);
 
 void mark_with_arcs(const Workers& workers, Val<SearchLayout> layout, Span<const u32> offsets, Span<u32> bits) {

@@ -11,7 +11,9 @@ namespace {
 
 // Two frontiers lie in one buffer, and positions are `u32`.
 constexpr u64 kMostPieces = (u64{1} << 31U) - (u64{1} << 24U);
-constexpr u32 kSerialPieceBits = 10;
+// A core's share of a step is at least 16 pieces, and a launch's first share may run before the others start. With
+// pieces of 1,024 arcs, a search of a Kronecker graph kept only 6 of 16 cores busy.
+constexpr u32 kSerialPieceBits = 7;
 constexpr u32 kMostLanes = 16;
 constexpr u32 kNarrowWork = 4096;
 constexpr u64 kMostRoundsInSoftware = 256;
@@ -28,7 +30,7 @@ struct Appetite {
 Appetite appetite_of(const DeviceInfo& device) {
   const u32 units = std::max(device.compute_units, 1U);
   switch (device.kind) {
-    case DeviceKind::cpu: return {units * 16, units << 15U, u64{units} << 16U};
+    case DeviceKind::cpu: return {units * 64, units << 15U, u64{units} << 16U};
     case DeviceKind::software: return {2, 1U << 12U, 1U << 14U};
     default: return {units * 12, units << 14U, u64{units} << 15U};
   }
