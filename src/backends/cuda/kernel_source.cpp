@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/contraction.hpp"
 #include "backends/cuda/prelude.hpp"
 #include "backends/cuda/statements.hpp"
 #include "backends/cuda/tiles/natives.hpp"
@@ -11,6 +12,7 @@
 #include "base/errors.hpp"
 #include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
+#include "ir/passes/fuse_multiply_add.hpp"
 #include "ir/passes/hide_halves.hpp"
 #include "ir/passes/hide_loop_starts.hpp"
 #include "ir/passes/widen_halves.hpp"
@@ -150,6 +152,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   }
   ir::Kernel kernel = lowered;
   lower_tiles(kernel, target, warp_groups);
+  if (has_fixed_contraction(kernel)) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
   ir::hide_halves(kernel);
   ir::hide_counter_starts(kernel);

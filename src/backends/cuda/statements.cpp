@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "backends/cuda/contraction.hpp"
 #include "backends/cuda/expressions.hpp"
 #include "backends/cuda/line_directives.hpp"
 #include "backends/cuda/names.hpp"
@@ -34,6 +35,12 @@ std::string from_bits(ScalarType type, const std::string& bits) {
   const ScalarType narrow = ir::unsigned_of_size(ir::size_bytes(type));
   const std::string kept = fmt::format("{}({})", name_of(narrow), bits);
   return type == ScalarType::boolean ? kept + " != 0" : reinterpret(type, narrow, kept);
+}
+
+/// A float sum, difference or product that the compiler may fuse with nothing.
+std::string rounded_alone(Op op, ScalarType type, std::span<const std::string> operands) {
+  return fmt::format("__{}{}_rn({}, {})", type == ScalarType::f32 ? 'f' : 'd', name_of(op).substr(0, 3), operands[0],
+                     operands[1]);
 }
 
 /// A wide access moves words, so that it is one instruction whatever its lanes are.
@@ -396,6 +403,12 @@ class StatementWriter {
           return define(instruction, fmt::format("exp2_or_zero({})", value_name(*power)));
         }
         return define(instruction, expression(instruction.op, instruction.type, ScalarType::boolean, operands));
+      case Op::add:
+      case Op::subtract:
+      case Op::multiply:
+        return define(instruction, has_fixed_contraction_ && ir::is_float(instruction.type)
+                                       ? rounded_alone(instruction.op, instruction.type, operands)
+                                       : expression(instruction.op, instruction.type, instruction.type, operands));
       case Op::if_: return branch(instruction, operands[0]);
       case Op::for_: return counted_loop(instruction, operands);
       case Op::loop: return open_loop(instruction);
@@ -410,6 +423,7 @@ class StatementWriter {
   }
 
   const ir::Kernel& kernel_;
+  const bool has_fixed_contraction_ = has_fixed_contraction(kernel_);
   detail::Use use_;
   Architecture target_;
   Names names_;

@@ -234,6 +234,23 @@ TEST_F(Compiler, CodeCarriesTheUsersLinesWhateverTheFileIsCalled) {
   }
 }
 
+TEST_F(Compiler, WhatIsFusedDoesNotDependOnWhereTheCompilerPutsAProduct) {
+  for (const ScalarType type : {ScalarType::f32, ScalarType::f64}) {
+    Sample sample(type);
+    ir::Builder& build = sample.build;
+    const ValueId product = build.binary(Op::multiply, sample.a, sample.b);
+    build.statement({.op = Op::barrier});
+    build.if_(build.compare(Op::less, sample.a, sample.b),
+              [&] { sample.keep(build.binary(Op::add, product, sample.a)); });
+    const ValueId shared = build.binary(Op::multiply, sample.b, sample.b);
+    sample.keep(shared);
+    sample.keep(build.binary(Op::subtract, shared, sample.a));
+    const std::string ptx = compile(sample.kernel);
+    const std::string suffix = type == ScalarType::f32 ? ".rn.f32" : ".rn.f64";
+    EXPECT_THAT(ptx, testing::AllOf(HasSubstr("fma" + suffix), HasSubstr("mul" + suffix), HasSubstr("sub" + suffix)));
+  }
+}
+
 TEST_F(Compiler, OnlyStrictMathKeepsAMultiplyAndAnAddApartAndNoneApproximates) {
   for (const Math math : {Math::standard, Math::strict}) {
     Sample sample(ScalarType::f32, {.math = math});
