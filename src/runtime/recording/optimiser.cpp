@@ -106,9 +106,9 @@ Executable* Optimiser::choose(const std::shared_ptr<DeviceState>& device, const 
 }
 
 Executable* Optimiser::add_version(DeviceState& device, std::vector<u64> words) {
-  Version version{{*built_->plan, std::move(words)}};
+  Version version;
   try {
-    Draft draft(device, *built_, version.sizes);
+    Draft draft(device, *built_, std::move(words), version.sizes);
     run_passes(draft, optimising_);
     version.description = describe(draft);
     if (has_changed(draft)) version.executable = device.backend->instantiate(draft.finish());
@@ -128,18 +128,19 @@ std::string Optimiser::explain(DeviceState& device) const {
     text += (text.empty() ? "optimised:\n" : "optimised for other sizes:\n") + version.description;
   }
   if (!text.empty()) return text;
-  SizeClass sizes(*built_->plan, last_words_);
+  std::vector<u64> words = last_words_;
   text = last_words_.empty() ? "not yet optimised; at any size it can become:\n"
                              : "not yet optimised; at the sizes of its last replay it will become:\n";
   lock.unlock();
-  Draft draft(device, *built_, sizes);
+  SizeClass sizes;
+  Draft draft(device, *built_, std::move(words), sizes);
   run_passes(draft, optimising_);
   return text + describe(draft);
 }
 
 std::string describe_plan(DeviceState& device, const BuiltPlan& built) {
-  SizeClass sizes(*built.plan, {});
-  return describe(Draft(device, built, sizes).steps, "  ");
+  SizeClass sizes;
+  return describe(Draft(device, built, {}, sizes).steps, "  ");
 }
 
 }  // namespace reprise::detail

@@ -82,6 +82,19 @@ TEST_P(Passes, ASmallLoopIsOneLaunchThatStillSwapsAndStopsAtItsCap) {
   EXPECT_TRUE(is_marked(stream(), a, ErrorCode::not_converged, {"max_turns (10)"}));
 }
 
+TEST_P(Passes, NestedSmallLoopsAreOneLaunch) {
+  const auto loops = optimised([](Stream& s, Words x) {
+    s.repeat(3, [&] {
+      s.launch(add, threads(x.extent()), x, x, 100U);
+      s.repeat(4, [&] { s.launch(increment, threads(x.extent()), x); });
+    });
+  });
+  const Words x = stream().upload(Values(9));
+  stream().replay(loops, x);
+  EXPECT_THAT(stream().read(x), Each(312U));
+  EXPECT_THAT(loops.explain(), HasSubstr("merged repeat [\"add\", merged repeat [\"increment\"]]"));
+}
+
 TEST_P(Passes, ADeadLaunchIsDroppedUnlessItWouldFaultOrPrint) {
   const Kernel say{"say", [](Span<u32> out) {
                      out[0] = 1;

@@ -31,10 +31,10 @@ void collect_new_code(const std::vector<DraftStep>& list, std::set<const Code*>&
 
 }  // namespace
 
-Draft::Draft(DeviceState& target, const BuiltPlan& built, SizeClass& replays)
+Draft::Draft(DeviceState& target, const BuiltPlan& built, std::vector<u64> words, SizeClass& served)
     : device(target),
-      sizes(replays),
       plan{built.plan->replay_words, built.plan->constants, built.plan->table_address},
+      sizes(plan, std::move(words), served),
       table_size(built.table_size),
       cuts_loops(target.backend->lowering().detect_cut_loops) {
   steps = read(built.plan->steps, built.notes);

@@ -69,7 +69,11 @@ void for_each_buffer(const DraftStep& step, const Visit& visit) {
 
 class Draft {
  public:
-  Draft(DeviceState& target, const BuiltPlan& built, SizeClass& replays);
+  /// For the replay whose `words` those are. Passes narrow `served` to the replays that their work suits.
+  Draft(DeviceState& target, const BuiltPlan& built, std::vector<u64> words, SizeClass& served);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() = default;
 
   /// A launch of `kernel`, with no buffers noted.
   DraftStep launch_of(const std::shared_ptr<DeviceKernel>& kernel, PlanLaunch launch);
@@ -91,9 +95,9 @@ class Draft {
   std::shared_ptr<const Plan> finish();
 
   DeviceState& device;
-  SizeClass& sizes;
   /// Has no steps.
   Plan plan;
+  ReplaySizes sizes;
   const Slot table_size;
   /// Whether the driver ends loops early, after a number of turns that all loops of a kernel share.
   const bool cuts_loops;
