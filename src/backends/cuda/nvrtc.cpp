@@ -133,6 +133,7 @@ std::vector<std::string> Nvrtc::options(const Source& source) const {
   return {fmt::format("-arch={}_{}{}", gives_ptx_ ? "compute" : "sm", target_, source.is_card_specific ? "a" : ""),
           "-std=c++17",
           "-minimal",
+          "-device-int128",
           "-w",
           "-lineinfo",
           source.may_contract ? "-fmad=true" : "-fmad=false"};

@@ -42,9 +42,36 @@ INLINE u8* global(u64 address) { return static_cast<u8*>(__cvta_global_to_generi
 template <class T> struct __attribute__((may_alias)) Cell { T value; };
 template <class T> INLINE T& at(u8* bytes) { return reinterpret_cast<Cell<T>*>(bytes)->value; }
 )"},
+    // NVRTC may never finish where branches join after assembly with several results, as a wide `__ldg` is.
+    // Release 12.4 has no constraint for one result of 16 bytes, so there it is a plain load.
+    {"LOAD_16_BYTES(", R"(
+#if __CUDACC_VER_MAJOR__ >= 13
+#define LOAD_16_BYTES(how, bytes) unsigned __int128 all; \
+  asm volatile("{.reg .b32 a, b, c, d; .reg .b64 x, y; " how ".v4.u32 {a, b, c, d}, [%1]; mov.b64 x, {a, b}; " \
+               "mov.b64 y, {c, d}; mov.b128 %0, {x, y};}" : "=q"(all) : "l"(__cvta_generic_to_global(bytes))); \
+  return {u32(all), u32(all >> 32), u32(all >> 64), u32(all >> 96)}
+#else
+#define LOAD_16_BYTES(how, bytes) return at<uint4>(const_cast<u8*>(bytes))
+#endif
+)"},
     {"read_only<", R"(
 // A non-coherent load, which may be started ahead of earlier stores.
 template <class T> INLINE T read_only(const u8* bytes) { return __ldg(reinterpret_cast<const T*>(bytes)); }
+)"},
+    {"read_only<uint2>", R"(
+template <> INLINE uint2 read_only<uint2>(const u8* bytes) {
+  const u64 x = read_only<u64>(bytes);
+  return {u32(x), u32(x >> 32)};
+}
+)"},
+    {"read_only<uint4>", R"(
+template <> INLINE uint4 read_only<uint4>(const u8* bytes) { LOAD_16_BYTES("ld.global.nc", bytes); }
+)"},
+    {"read_only<ulonglong2>", R"(
+template <> INLINE ulonglong2 read_only<ulonglong2>(const u8* bytes) {
+  const uint4 x = read_only<uint4>(bytes);
+  return {x.x | u64(x.y) << 32, x.z | u64(x.w) << 32};
+}
 )"},
     // NVRTC 13.0 never finishes if it can take a wide store apart, and the other side of a branch stores its lanes.
     {"store_global(", R"(
@@ -78,12 +105,7 @@ INLINE void prefetch(const u8* bytes) { asm volatile("prefetch.global.L2 [%0];" 
 )"},
     {"load_early(", R"(
 // Volatile, so that it stays ahead of the wait. What streams past should not push the rest out of the first cache.
-INLINE uint4 load_early(const u8* bytes) {
-  uint4 x;
-  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w) : "l"(__cvta_generic_to_global(bytes)));
-  return x;
-}
+INLINE uint4 load_early(const u8* bytes) { LOAD_16_BYTES("ld.global.L1::no_allocate", bytes); }
 )"},
     {"EarlierLaunches", R"(
 // A launch may start while those before it still run, and must wait for them before it touches a buffer.

@@ -252,6 +252,7 @@ class StatementWriter {
     if (access.lanes == 1) {
       return line("{}at<{}>({}) = {};", condition, name_of(stored_type(access.type)), place(access), values[0]);
     }
+    if (kernel_.memories[access.target].space == ir::Space::local) return store_each_lane(access, condition, values);
     const WideLayout layout(access);
     std::string words;
     for (u32 lane = 0; lane < access.lanes; ++lane) {
@@ -259,13 +260,19 @@ class StatementWriter {
       words += layout.shift(lane) == 0 ? (lane == 0 ? "" : ", ") + bits
                                        : fmt::format(" | u32({}) << {}", bits, layout.shift(lane));
     }
-    if (const ir::Space space = kernel_.memories[access.target].space;
-        layout.word_count > 1 && space != ir::Space::local) {
-      return line("{}store_{}({}, {}{{{}}});", condition, space == ir::Space::shared ? "shared" : "global",
-                  place(access), layout.type(), words);
+    if (layout.word_count == 1)
+      return line("{0}at<{1}>({2}) = {1}({3});", condition, layout.type(), place(access), words);
+    line("{}store_{}({}, {}{{{}}});", condition,
+         kernel_.memories[access.target].space == ir::Space::shared ? "shared" : "global", place(access), layout.type(),
+         words);
+  }
+
+  /// Assembly would keep a local array out of registers, and NVRTC 13.0 may never finish a plain wide store.
+  void store_each_lane(const Instruction& access, const std::string& condition, std::span<const std::string> values) {
+    for (u32 lane = 0; lane < access.lanes; ++lane) {
+      line("{}at<{}>({} + {}) = {};", condition, name_of(stored_type(access.type)), place(access),
+           lane * ir::size_bytes(access.type), values[lane]);
     }
-    line("{0}at<{1}>({2}) = {1}{3}{4}{5};", condition, layout.type(), place(access), layout.word_count == 1 ? '(' : '{',
-         words, layout.word_count == 1 ? ')' : '}');
   }
 
   std::string argument(const Instruction& instruction) {
