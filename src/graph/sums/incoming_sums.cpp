@@ -43,12 +43,17 @@ void finish_rows(const Val<Tile>& tile, Var<f32>& sum, const Span<f32>& sums, St
 void sum_tile(Span<const Tile> tiles, Span<const u32> entries, Span<const f32> values, Span<f32> sums) {
   const Val<Tile> tile = tiles.load_wide(group_id());
   Var<f32> sum(0);
-  for_(tile.get(&Tile::first_step), tile.get(&Tile::end_step), [&](Val<u32> step) {
-    const auto sources = entries.load_wide<kEntriesPerLoad>(step * kEntriesPerStep + local_id() * kEntriesPerLoad);
-    // Padding is out of range, so the comparison that bounds would cost anyway also skips it.
-    const auto value = [&](u32 at) { return values.load_or(sources[constant(at)], 0.0F); };
-    sum += (value(0) + value(1)) + (value(2) + value(3));
-  });
+  Var<u32> step(tile.get(&Tile::first_step));
+  // On an H100 this takes a tenth less time than a `for_`, which is compiled twice to hoist its check.
+  while_([&] { return step < tile.get(&Tile::end_step); },
+         [&] {
+           const auto sources =
+               entries.load_wide<kEntriesPerLoad>(step * kEntriesPerStep + local_id() * kEntriesPerLoad);
+           // Padding is out of range, so the comparison that bounds would cost anyway also skips it.
+           const auto value = [&](u32 at) { return values.load_or(sources[constant(at)], 0.0F); };
+           sum += (value(0) + value(1)) + (value(2) + value(3));
+           step += 1;
+         });
   finish_rows(tile, sum, sums, [&](const Val<u32>& row) { sums[row] = sum; });
 }
 
