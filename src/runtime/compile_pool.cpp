@@ -1,7 +1,6 @@
 #include "runtime/compile_pool.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +17,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/cores.hpp"
+
 namespace reprise::detail {
 namespace {
 
@@ -26,11 +27,6 @@ constexpr std::size_t kMostThreads = 16;
 constexpr std::chrono::milliseconds kIdleTime{200};
 // A compiler that hangs must not keep the process alive.
 constexpr std::chrono::seconds kPatienceAtExit{10};
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
-}
 
 // Zero until the pool exists. A forked child has none of its threads, and may find its lock held.
 std::atomic<pid_t> owner{0};
@@ -97,7 +93,7 @@ class Pool {
     --threads_;
   }
 
-  const std::size_t capacity_ = std::min(usable_cores(), kMostThreads);
+  const std::size_t capacity_ = std::min(std::size_t{allowed_cores()}, kMostThreads);
   std::mutex mutex_;
   std::condition_variable has_task_;
   std::condition_variable has_ended_;

@@ -1,7 +1,5 @@
 #include "runtime/transfers/host_copier.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -9,6 +7,7 @@
 #include <cstring>
 #include <thread>
 
+#include "base/cores.hpp"
 #include "base/numbers.hpp"
 #include "base/store_fence.hpp"
 
@@ -115,11 +114,7 @@ struct HostCopier::Crew {
   }
 };
 
-u32 HostCopier::default_helper_threads() {
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::clamp<u32>(static_cast<u32>(cores) / 2, 1, kMaxThreads) - 1;
-}
+u32 HostCopier::default_helper_threads() { return std::clamp<u32>(allowed_cores() / 2, 1, kMaxThreads) - 1; }
 
 HostCopier::HostCopier(u32 helper_threads) : helper_threads_(helper_threads), crew_(std::make_shared<Crew>()) {}
 

@@ -1,7 +1,6 @@
 #include "backends/cpu/threads/thread_count.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,6 +9,7 @@
 #include <sstream>
 #include <thread>
 
+#include "base/cores.hpp"
 #include "base/errors.hpp"
 
 namespace reprise::cpu {
@@ -72,13 +72,6 @@ u32 cores_allowed_under(const fs::path& root, const std::string& mount) {
   return cores;
 }
 
-u32 cores_in_affinity_mask() {
-  cpu_set_t allowed;
-  // It fails on a machine with more cores than the set has room for.
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return std::thread::hardware_concurrency();
-  return static_cast<u32>(CPU_COUNT(&allowed));
-}
-
 }  // namespace
 
 std::optional<u32> quota_in_cores(const fs::path& root) {
@@ -91,7 +84,7 @@ std::optional<u32> quota_in_cores(const fs::path& root) {
 u32 thread_count() {
   const char* value = std::getenv(kVariable);
   const std::string_view text = value != nullptr ? value : "";
-  if (text.empty()) return std::clamp(cores_in_affinity_mask(), 1U, quota_in_cores("/").value_or(kMaxThreads));
+  if (text.empty()) return std::clamp(detail::allowed_cores(), 1U, quota_in_cores("/").value_or(kMaxThreads));
   u32 count = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), count);
   if (parsed.ptr != text.data() + text.size() || count == 0 || count > kMaxThreads) {
