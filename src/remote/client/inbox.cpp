@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "remote/transport/spin.hpp"
 
 namespace reprise::detail::remote {
 namespace {
@@ -45,6 +46,7 @@ Point Inbox::reached(QueueIndex queue) const {
 
 bool Inbox::wait(QueueIndex queue, Point point, std::chrono::nanoseconds timeout) {
   const auto is_reached = [&] { return queues_[queue].reached >= point; };
+  if (spin_until(is_reached, timeout)) return true;
   std::unique_lock lock(mutex_);
   has_news_.wait_for(lock, std::min<std::chrono::nanoseconds>(timeout, kLongestWait),
                      [&] { return is_reached() || is_lost_; });

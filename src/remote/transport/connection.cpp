@@ -14,6 +14,7 @@
 #include "base/numbers.hpp"
 #include "remote/transport/channel.hpp"
 #include "remote/transport/frame.hpp"
+#include "remote/transport/spin.hpp"
 
 namespace reprise::detail::remote {
 namespace {
@@ -226,7 +227,7 @@ class Connection::State {
 
   /// Zero if `deadline` came first.
   std::size_t read_some(std::span<std::byte> into, Clock::time_point deadline) {
-    for (;;) {
+    for (bool has_spun = false;; has_spun = true) {
       // Taken before the attempt, so that a process that was stopped in between does not blame its peer.
       const Clock::time_point now = Clock::now();
       Channel::Progress progress;
@@ -243,6 +244,8 @@ class Connection::State {
       const Clock::time_point lost_at = last_heard_ + options.silence_timeout;
       if (now >= lost_at) fail_for_silence();
       if (now >= deadline) return 0;
+      const auto is_ready = [&] { return channel_->wait(progress.events, 0ns); };
+      if (!has_spun && spin_until(is_ready, deadline - now)) continue;
       channel_->wait(progress.events, std::min(lost_at, deadline) - now);
     }
   }

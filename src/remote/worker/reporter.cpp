@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/errors.hpp"
+#include "remote/transport/spin.hpp"
 
 namespace reprise::detail::remote {
 namespace {
@@ -58,6 +59,7 @@ void Reporter::push(QueueIndex index, Item item) {
   if (!queue.thread.joinable()) queue.thread = std::thread([this, index] { serve(index); });
   queue.items.push_back(std::move(item));
   ++queued_items_;
+  queue.has_items = true;
   queue.has_news.notify_one();
 }
 
@@ -93,6 +95,12 @@ void Reporter::serve(QueueIndex index) {
   try {
     std::unique_lock lock(mutex_);
     while (true) {
+      if (queue.items.empty()) {
+        queue.has_items = false;
+        lock.unlock();
+        spin_until([&] { return queue.has_items.load(); });
+        lock.lock();
+      }
       queue.has_news.wait(lock, [&] { return has_ended_ || can_go_on(); });
       if (has_ended_) return;
       const Item item = std::move(queue.items.front());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -91,6 +92,8 @@ class Reporter {
   struct Queue {
     std::deque<Item> items;
     std::condition_variable has_news;
+    /// For its thread to spin on, without the lock.
+    std::atomic<bool> has_items{false};
     Point reported = 0;
     /// Of the signals after `reported`.
     std::deque<Moment> signals;

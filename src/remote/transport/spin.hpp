@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/cores.hpp"
+
+namespace reprise::detail::remote {
+
+/// Tries `holds` for a short while, before its caller goes to sleep. A round trip wakes four threads, at 10 to 40 us
+/// each. With few cores it tries once, since the threads that spin would keep those that work waiting.
+template <class Condition>
+bool spin_until(const Condition& holds, std::chrono::nanoseconds timeout = std::chrono::nanoseconds::max()) {
+  constexpr std::chrono::nanoseconds kSpinTime = std::chrono::milliseconds(3);
+  constexpr unsigned kLeastCores = 8;
+  static const bool kHasSpareCores = allowed_cores() >= kLeastCores;
+  const auto end = std::chrono::steady_clock::now() + std::min(timeout, kSpinTime);
+  while (!holds()) {
+    if (!kHasSpareCores || std::chrono::steady_clock::now() >= end) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+}  // namespace reprise::detail::remote
