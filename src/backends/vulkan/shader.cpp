@@ -7,6 +7,7 @@
 
 #include "backends/vulkan/passes/address_memory.hpp"
 #include "backends/vulkan/passes/replace_fences.hpp"
+#include "backends/vulkan/passes/retype_atomic_operands.hpp"
 #include "backends/vulkan/passes/use_matrix_units.hpp"
 #include "backends/vulkan/spirv/writer.hpp"
 #include "ir/op_classes.hpp"
@@ -73,6 +74,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
   if (features.fences_wait_for_group) replace_fences(kernel);
   address_memory(kernel, features);
+  if (features.misfolds_floats) retype_atomic_operands(kernel);
   ir::hide_single_bits(kernel);
 
   Shader shader{.arguments = bind_launch(kernel, variant.use != detail::Use::eager, features),
