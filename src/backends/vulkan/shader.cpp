@@ -8,6 +8,7 @@
 #include "backends/vulkan/passes/address_memory.hpp"
 #include "backends/vulkan/passes/replace_fences.hpp"
 #include "backends/vulkan/passes/retype_atomic_operands.hpp"
+#include "backends/vulkan/passes/round_doubles_by_bits.hpp"
 #include "backends/vulkan/passes/use_matrix_units.hpp"
 #include "backends/vulkan/spirv/writer.hpp"
 #include "ir/op_classes.hpp"
@@ -82,6 +83,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   sharing.resize(kernel.memories.size());
   sharing.back() = variant.use == detail::Use::loop_control ? Sharing::plain : Sharing::unchanging;
   ir::expand_math(kernel, {.fused_fma = features.fuses_fma, .f16_casts = features.converts_f16});
+  if (features.misfolds_floats) round_doubles_by_bits(kernel);
   ir::expand_for_loops(kernel);
   ir::expand_integers(kernel);
   shader.code = write_spirv(kernel, sharing, shader.arguments.push_bytes, features);
