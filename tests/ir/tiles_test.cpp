@@ -67,7 +67,7 @@ TEST(TileInstructions, AProductMustFitItsArrayAndItsGroup) {
   EXPECT_THAT(of_product([](Instruction& it, ir::Kernel&) { it.target = 0; }), HasSubstr("can hold its tiles"));
   EXPECT_THAT(of_product([](Instruction& it, ir::Kernel& kernel) { ++kernel.memories[it.target].count; }),
               HasSubstr("can hold its tiles"));
-  EXPECT_THAT(of_product([](Instruction& it, ir::Kernel&) { it.immediate |= u64{1} << 60U; }),
+  EXPECT_THAT(of_product([](Instruction& it, ir::Kernel&) { it.immediate |= u64{1} << 63U; }),
               HasSubstr("malformed shape"));
   EXPECT_THAT(of_product([](Instruction& it, ir::Kernel&) { it.operands.pop_back(); }),
               HasSubstr("number of operands"));
