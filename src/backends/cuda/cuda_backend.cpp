@@ -89,7 +89,8 @@ std::future<void> begin_loading_compiler() {
 }
 
 Machine survey() {
-  const std::future<void> loading = begin_loading_compiler();
+  // Its destructor waits.
+  [[maybe_unused]] const std::future<void> loading = begin_loading_compiler();
   Machine found;
   const auto attempt = [&](const auto& step) {
     try {
