@@ -8,8 +8,8 @@
 
 namespace reprise::detail::remote {
 
-/// Tries `holds` for a short while, before its caller goes to sleep. A round trip wakes four threads, at 10 to 40 us
-/// each. With few cores it tries once, since the threads that spin would keep those that work waiting.
+/// Tries `holds` for a short while, before its caller goes to sleep. A round trip would otherwise wake four threads.
+/// With few cores it tries once, since the threads that spin would keep those that work waiting.
 template <class Condition>
 bool spin_until(const Condition& holds, std::chrono::nanoseconds timeout = std::chrono::nanoseconds::max()) {
   constexpr std::chrono::nanoseconds kSpinTime = std::chrono::milliseconds(3);
