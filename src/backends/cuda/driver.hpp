@@ -128,7 +128,7 @@ inline constexpr EdgeData kProgrammaticEdge{.from_port = 1, .type = 1};
   ROW(host_address, cuMemHostGetDevicePointer, u64*, void*, u32)                                                   \
   ROW(host_free, cuMemFreeHost, void*)                                                                             \
   ROW(copy, cuMemcpyAsync, u64, u64, std::size_t, StreamHandle)                                                    \
-  ROW(pointer_attribute, cuPointerGetAttribute, void*, PointerAttribute, u64)                                      \
+  ROW(pointer_attributes, cuPointerGetAttributes, u32, PointerAttribute*, void**, u64)                             \
   ROW(peer_possible, cuDeviceCanAccessPeer, int*, int, int)                                                        \
   ROW(peer_enable, cuCtxEnablePeerAccess, ContextHandle, u32)                                                      \
   ROW(peer_copy, cuMemcpyPeerAsync, u64, ContextHandle, u64, ContextHandle, std::size_t, StreamHandle)             \

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/errors.hpp"
 
 namespace reprise::cuda {
@@ -20,22 +22,24 @@ bool Interop::examine(detail::Address address, u64 size_bytes) {
   u32 type = 0;
   // An illegal address would lose the card for the whole process, so both ends are looked up.
   for (const detail::Address byte : {address, address + size_bytes - 1}) {
+    type = 0;
     u64 on_card = 0;
     int ordinal = 0;
     u32 is_managed = 0;
-    if (driver.pointer_attribute(&type, PointerAttribute::memory_type, byte) != Result::success) {
+    std::array attributes{PointerAttribute::memory_type, PointerAttribute::device_ordinal, PointerAttribute::is_managed,
+                          PointerAttribute::device_pointer};
+    std::array<void*, attributes.size()> values{&type, &ordinal, &is_managed, &on_card};
+    // Unlike the call for one attribute, this answers with zeros for a pointer that it does not know.
+    context_.check(driver.pointer_attributes(attributes.size(), attributes.data(), values.data(), byte),
+                   "look up a pointer");
+    if (type == 0) {
       throw refuse(byte == address ? "which CUDA does not know; wrap ordinary host memory on the cpu device"
                                    : "which run past the end of their allocation");
     }
-    driver.pointer_attribute(&ordinal, PointerAttribute::device_ordinal, byte);
-    driver.pointer_attribute(&is_managed, PointerAttribute::is_managed, byte);
     if (type != kMemoryTypeHost && is_managed == 0 && ordinal != device_) {
       throw refuse(fmt::format("which are on cuda:{}", ordinal));
     }
-    if (driver.pointer_attribute(&on_card, PointerAttribute::device_pointer, byte) != Result::success ||
-        on_card != byte) {
-      throw refuse("which the card does not have at that address");
-    }
+    if (on_card != byte) throw refuse("which the card does not have at that address");
   }
   return type == kMemoryTypeHost;
 }
