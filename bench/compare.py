@@ -78,9 +78,9 @@ ROWS = [
     Row(cuda("reduce.sum_f32"), TORCH_SUM),
     Row(vulkan("reduce.sum_f32"), TORCH_SUM),
     *pagerank_rows(14, 0.25),
-    *pagerank_rows(22, 0.7),
+    *pagerank_rows(22, 0.5),
     Row(vulkan("pagerank-22.iteration"), cuda("pagerank-22.iteration"), 1.25),
-    *pagerank_rows(24, 0.7),
+    *pagerank_rows(24, 0.5),
     *bounds_rows("cuda"),
     *bounds_rows("vulkan"),
 ]
