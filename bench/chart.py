@@ -22,8 +22,8 @@ class Choice:
 
 COMPILED = ("torch.compile with a graph", "torch.compile and a graph")
 CHOICES = [
-    Choice("cuda launch.replay", "a plain CUDA graph", "replay of 150 small launches", "a CUDA graph"),
-    Choice("vulkan launch.replay", "Vulkan, replayed", "the same on Vulkan", "hand-written Vulkan"),
+    Choice("cuda launch.replay", "a plain CUDA graph", "150 launches replayed", "a CUDA graph"),
+    Choice("vulkan launch.replay", "Vulkan, replayed", "150 launches replayed, Vulkan", "hand-written Vulkan"),
     Choice("cuda launch.eager", "hand-written CUDA", "150 launches, one by one", "hand-written CUDA"),
     Choice("cuda transfer.upload", "cudaMemcpy", "upload of 1 GiB", "cudaMemcpy"),
     Choice("cuda pagerank-22.iteration", "PyTorch with cuSPARSE", "PageRank, 128 million arcs", "PyTorch, cuSPARSE"),
