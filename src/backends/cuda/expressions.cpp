@@ -101,6 +101,23 @@ u64 identity(Op op, ScalarType type) {
 
 std::string_view bits_type(ScalarType type) { return name_of(ir::unsigned_of_size(ir::size_bytes(type))); }
 
+std::string value_name(ir::ValueId value) { return fmt::format("v{}", value); }
+
+std::string definition(const ir::Instruction& instruction, const std::string& value, u32 lane) {
+  return fmt::format("const {} {} = {};", name_of(instruction.type), value_name(instruction.result + lane), value);
+}
+
+std::string from_bits(ScalarType type, const std::string& bits) {
+  const ScalarType narrow = ir::unsigned_of_size(ir::size_bytes(type));
+  const std::string kept = fmt::format("{}({})", name_of(narrow), bits);
+  return type == ScalarType::boolean ? kept + " != 0" : reinterpret(type, narrow, kept);
+}
+
+std::string rounded_alone(Op op, ScalarType type, std::span<const std::string> operands) {
+  return fmt::format("__{}{}_rn({}, {})", type == ScalarType::f32 ? 'f' : 'd', name_of(op).substr(0, 3), operands[0],
+                     operands[1]);
+}
+
 std::string literal(ScalarType type, u64 bits) {
   if (type == ScalarType::boolean) return bits != 0 ? "true" : "false";
   if (ir::is_half(type)) return fmt::format("{}({:#x})", name_of(type), bits);

@@ -9,14 +9,15 @@
 #include <set>
 #include <utility>
 
+#include "backends/cuda/accesses.hpp"
 #include "backends/cuda/contraction.hpp"
 #include "backends/cuda/expressions.hpp"
+#include "backends/cuda/launch_waits.hpp"
 #include "backends/cuda/line_directives.hpp"
 #include "backends/cuda/names.hpp"
 #include "backends/cuda/tiles/natives.hpp"
 #include "ir/definitions.hpp"
 #include "ir/op_classes.hpp"
-#include "ir/tiles.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -25,61 +26,10 @@ using ir::Instruction;
 using ir::name_of;
 using ir::Op;
 
-std::string value_name(ir::ValueId value) { return fmt::format("v{}", value); }
-
-/// The type that holds `type` in memory.
-ScalarType stored_type(ScalarType type) { return type == ScalarType::boolean ? ScalarType::u8 : type; }
-
-/// The value of `type` in the low bits of the integer `bits`.
-std::string from_bits(ScalarType type, const std::string& bits) {
-  const ScalarType narrow = ir::unsigned_of_size(ir::size_bytes(type));
-  const std::string kept = fmt::format("{}({})", name_of(narrow), bits);
-  return type == ScalarType::boolean ? kept + " != 0" : reinterpret(type, narrow, kept);
-}
-
-/// A float sum, difference or product that the compiler may fuse with nothing.
-std::string rounded_alone(Op op, ScalarType type, std::span<const std::string> operands) {
-  return fmt::format("__{}{}_rn({}, {})", type == ScalarType::f32 ? 'f' : 'd', name_of(op).substr(0, 3), operands[0],
-                     operands[1]);
-}
-
-/// A wide access moves words, so that it is one instruction whatever its lanes are.
-struct WideLayout {
-  explicit WideLayout(const Instruction& access)
-      : lane_bytes(ir::size_bytes(access.type)),
-        word(ir::unsigned_of_size(std::max(lane_bytes, std::min(lane_bytes * access.lanes, 4U)))),
-        lanes_in_word(ir::size_bytes(word) / lane_bytes),
-        word_count(access.lanes / lanes_in_word) {}
-
-  [[nodiscard]] std::string type() const {
-    if (word_count == 1) return std::string(name_of(word));
-    return fmt::format("{}{}", word == ScalarType::u64 ? "ulonglong" : "uint", word_count);
-  }
-  [[nodiscard]] std::string member(u32 lane) const {
-    return word_count == 1 ? "" : fmt::format(".{}", "xyzw"[lane / lanes_in_word]);
-  }
-  [[nodiscard]] u32 shift(u32 lane) const { return lane % lanes_in_word * lane_bytes * 8; }
-
-  u32 lane_bytes;
-  ScalarType word;
-  u32 lanes_in_word;
-  u32 word_count;
-};
-
 class StatementWriter {
  public:
   StatementWriter(const ir::Kernel& kernel, detail::Variant variant, Architecture target)
-      : kernel_(kernel),
-        use_(variant.use),
-        target_(target),
-        names_(kernel, variant),
-        constants_(kernel.value_types.size()),
-        is_used_(kernel.value_types.size()) {
-    ir::walk(kernel.body, [&](const Instruction& it) {
-      for (const ir::ValueId operand : it.operands) is_used_[operand] = true;
-      if (it.guard != ir::kNoValue) is_used_[it.guard] = true;
-    });
-  }
+      : kernel_(kernel), use_(variant.use), target_(target), names_(kernel, variant) {}
 
   Statements run() && {
     // Arrays are placed as they are first named. Those that `wgmma` reads go first, which keeps them aligned.
@@ -89,10 +39,10 @@ class StatementWriter {
     for (std::size_t index = 0; index < kernel_.variables.size(); ++index) {
       line("{} variable{} = 0;", name_of(kernel_.variables[index]), index);
     }
-    if (use_ == detail::Use::replayed && starts_with_early_load(kernel_.body)) return around_early_loads();
+    if (use_ == detail::Use::replayed && waits_.starts_with_early_load(kernel_.body)) return around_early_loads();
     // The later the wait, the more is done while the launch before this one is still running.
     const ir::Block& body = kernel_.body;
-    const auto first_to_wait = std::ranges::find_if(body, [&](const Instruction& it) { return needs_wait(it); });
+    const auto first_to_wait = std::ranges::find_if(body, [&](const Instruction& it) { return waits_.needs_wait(it); });
     for (const Instruction& instruction : std::span(body.begin(), first_to_wait)) write(instruction);
     line("earlier.wait();");
 
@@ -117,39 +67,6 @@ class StatementWriter {
     text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Arguments>(arguments)...)) += '\n';
   }
 
-  /// See `lang::prefetch`. All writes pass through the cache that it fills, so it can never leave a stale value.
-  [[nodiscard]] bool is_hint(const Instruction& it) const {
-    return it.op == Op::load && it.immediate == ir::kIsEager && it.lanes == 1 && it.guard == ir::kNoValue &&
-           !is_used_[it.result] && kernel_.memories[it.target].space == ir::Space::buffer;
-  }
-
-  [[nodiscard]] bool needs_wait(const Instruction& outer) const {
-    bool needs = false;
-    const std::span alone(&outer, 1);
-    ir::walk(alone, [&](const Instruction& inner) {
-      if (is_hint(inner)) return;
-      needs |= inner.op == Op::return_ || is_native(inner, Native::Kind::copy) ||
-               (ir::is_access(inner.op) && kernel_.memories[inner.target].space == ir::Space::buffer);
-    });
-    return needs;
-  }
-
-  /// Eager loads of 16 bytes are taken to be worth starting while the launch before this one still runs.
-  [[nodiscard]] bool can_be_early(const Instruction& it) const {
-    return it.op == Op::load && it.immediate == ir::kIsEager && WideLayout(it).type() == "uint4" &&
-           names_.is_fixed(it.target);
-  }
-
-  [[nodiscard]] bool leads_to_early_load(const Instruction& it) const {
-    const auto starts_with_one = [&](const ir::Block& block) { return starts_with_early_load(block); };
-    return it.op == Op::if_ ? std::ranges::any_of(it.blocks, starts_with_one) : can_be_early(it);
-  }
-
-  [[nodiscard]] bool starts_with_early_load(const ir::Block& block) const {
-    const auto first = std::ranges::find_if(block, [&](const Instruction& it) { return needs_wait(it); });
-    return first != block.end() && leads_to_early_load(*first);
-  }
-
   /// Arguments are fetched by each invocation, so that a branch keeps only its own in registers.
   Statements around_early_loads() {
     is_before_wait_ = true;
@@ -164,7 +81,7 @@ class StatementWriter {
 
   void write_block(const ir::Block& block) {
     for (const Instruction& instruction : block) {
-      if (is_before_wait_ && needs_wait(instruction) && !leads_to_early_load(instruction)) {
+      if (is_before_wait_ && waits_.needs_wait(instruction) && !waits_.leads_to_early_load(instruction)) {
         line("earlier.wait();");
         is_before_wait_ = false;
       }
@@ -183,96 +100,20 @@ class StatementWriter {
     --depth_;
   }
 
-  void define(const Instruction& instruction, const std::string& value, u32 lane = 0) {
-    line("const {} {} = {};", name_of(instruction.type), value_name(instruction.result + lane), value);
-  }
+  void define(const Instruction& instruction, const std::string& value) { line("{}", definition(instruction, value)); }
 
-  static std::string guarded(const Instruction& access, std::string_view type, const std::string& value) {
-    return access.guard == ir::kNoValue ? value : fmt::format("{} ? {} : {}()", value_name(access.guard), value, type);
-  }
-
-  std::string place(const Instruction& access) {
-    const ir::Memory& memory = kernel_.memories[access.target];
-    const u32 size = memory.element.size_bytes;
-    if (memory.space == ir::Space::shared) {
-      // Only set apart like this does a constant become the instruction's own offset. The rest may then be negative.
-      const Sum index = sum_of(access.operands[0]);
-      return fmt::format("{} + i32({} * {}u) + {}", names_.memory(access.target), value_name(index.base), size,
-                         index.constant * size + access.offset_bytes);
-    }
-    std::string text =
-        fmt::format("{} + {} * {}ull", names_.memory(access.target), value_name(access.operands[0]), size);
-    return access.offset_bytes == 0 ? text : fmt::format("{} + {}", text, access.offset_bytes);
-  }
-
-  struct Sum {
-    ir::ValueId base;
-    u64 constant = 0;
-  };
-
-  /// An index into shared memory, as a value plus the small constants that were last added to it.
-  [[nodiscard]] Sum sum_of(ir::ValueId value) const {
-    constexpr u64 kMostConstant = 1U << 18U;
-    Sum sum{value};
-    for (;;) {
-      const Instruction& source = *definitions_[sum.base];
-      const std::optional<u64> term = source.op == Op::add ? constants_[source.operands[1]] : std::nullopt;
-      const bool is_copy = source.op == Op::bitcast && kernel_.value_types[source.operands[0]] == source.type;
-      if (!is_copy && (!term || *term > kMostConstant - sum.constant)) return sum;
-      sum = {source.operands[0], sum.constant + term.value_or(0)};
-    }
-  }
-
-  std::string read(const Instruction& access, std::string_view type) {
-    return guarded(access, type,
-                   fmt::format("{}<{}>({})", names_.is_fixed(access.target) ? "read_only" : "at", type, place(access)));
+  void lines(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) line("{}", text);
   }
 
   void load(const Instruction& access) {
-    if (is_hint(access)) return line("prefetch({});", place(access));
-    if (access.lanes == 1) return define(access, read(access, name_of(stored_type(access.type))));
-    const WideLayout layout(access);
-    const std::string type = layout.type();
-    const bool is_early = is_before_wait_ && can_be_early(access);
+    if (waits_.is_hint(access)) return line("{}", accesses_.prefetch(access));
+    const bool is_early = is_before_wait_ && waits_.can_be_early(access);
     if (is_early) {
       early_buffers_.insert(kernel_.memories[access.target].parameter);
       most_early_loads_ = std::max(most_early_loads_, ++early_loads_);
     }
-    line("const {} wide{} = {};", type, access.result,
-         is_early ? guarded(access, type, fmt::format("load_early({})", place(access))) : read(access, type));
-    for (u32 lane = 0; lane < access.lanes; ++lane) {
-      std::string bits = fmt::format("wide{}{}", access.result, layout.member(lane));
-      if (layout.shift(lane) != 0) bits += fmt::format(" >> {}", layout.shift(lane));
-      define(access, from_bits(access.type, bits), lane);
-    }
-  }
-
-  void store(const Instruction& access, std::span<const std::string> values) {
-    const std::string condition = access.guard == ir::kNoValue ? "" : "if (" + value_name(access.guard) + ") ";
-    if (access.lanes == 1) {
-      return line("{}at<{}>({}) = {};", condition, name_of(stored_type(access.type)), place(access), values[0]);
-    }
-    if (kernel_.memories[access.target].space == ir::Space::local) return store_each_lane(access, condition, values);
-    const WideLayout layout(access);
-    std::string words;
-    for (u32 lane = 0; lane < access.lanes; ++lane) {
-      const std::string bits = reinterpret(ir::unsigned_of_size(layout.lane_bytes), access.type, values[lane]);
-      words += layout.shift(lane) == 0 ? (lane == 0 ? "" : ", ") + bits
-                                       : fmt::format(" | u32({}) << {}", bits, layout.shift(lane));
-    }
-    if (layout.word_count == 1)
-      return line("{0}at<{1}>({2}) = {1}({3});", condition, layout.type(), place(access), words);
-    line("{}store_{}({}, {}{{{}}});", condition,
-         kernel_.memories[access.target].space == ir::Space::shared ? "shared" : "global", place(access), layout.type(),
-         words);
-  }
-
-  /// Assembly would keep a local array out of registers, and NVRTC 13.0 may never finish a plain wide store.
-  void store_each_lane(const Instruction& access, const std::string& condition, std::span<const std::string> values) {
-    for (u32 lane = 0; lane < access.lanes; ++lane) {
-      line("{}at<{}>({} + {}) = {};", condition, name_of(stored_type(access.type)), place(access),
-           lane * ir::size_bytes(access.type), values[lane]);
-    }
+    lines(accesses_.load(access, is_early));
   }
 
   std::string argument(const Instruction& instruction) {
@@ -307,8 +148,9 @@ class StatementWriter {
     const Instruction& test = *definitions_[select.operands[0]];
     const Instruction& power = *definitions_[select.operands[2]];
     const bool matches = select.type == ScalarType::f32 && test.op == Op::less && power.op == Op::exp2 &&
-                         test.operands[0] == power.operands[0] && constants_[select.operands[1]] == 0U &&
-                         constants_[test.operands[1]] == std::bit_cast<u32>(-126.0F);
+                         test.operands[0] == power.operands[0] &&
+                         constant_of(*definitions_[select.operands[1]]) == 0U &&
+                         constant_of(*definitions_[test.operands[1]]) == std::bit_cast<u32>(-126.0F);
     return matches ? std::optional(power.operands[0]) : std::nullopt;
   }
 
@@ -316,7 +158,7 @@ class StatementWriter {
     const std::string_view type = name_of(loop.type);
     const std::string_view bits = bits_type(loop.type);
     const std::string counter = value_name(loop.result);
-    const std::optional<u64> step = constants_[loop.operands[2]];
+    const std::optional<u64> step = constant_of(*definitions_[loop.operands[2]]);
     if (step) {
       // A known number of turns lets the compiler unroll, and dividing by a constant is cheap. A step of 1 is no
       // exception, since this form also needs no `hide_for_starts`.
@@ -373,16 +215,9 @@ class StatementWriter {
     std::vector<std::string> texts(instruction.operands.size());
     std::ranges::transform(instruction.operands, texts.begin(), value_name);
     const std::span<const std::string> operands(texts);
-    if (ir::is_atomic(instruction.op)) {
-      const ir::Space space = kernel_.memories[instruction.target].space;
-      return define(instruction,
-                    guarded(instruction, name_of(instruction.type),
-                            atomic_expression(instruction, space, place(instruction), operands.subspan(1))));
-    }
+    if (ir::is_atomic(instruction.op)) return line("{}", accesses_.atomic(instruction, operands.subspan(1)));
     switch (instruction.op) {
-      case Op::constant:
-        constants_[instruction.result] = instruction.immediate;
-        return define(instruction, literal(instruction.type, instruction.immediate));
+      case Op::constant: return define(instruction, literal(instruction.type, instruction.immediate));
       case Op::argument: return define(instruction, argument(instruction));
       case Op::memory_size:
       case Op::memory_address: return define(instruction, memory_word(instruction));
@@ -396,7 +231,7 @@ class StatementWriter {
       case Op::variable_load: return define(instruction, fmt::format("variable{}", instruction.target));
       case Op::variable_store: return line("variable{} = {};", instruction.target, operands[0]);
       case Op::load: return load(instruction);
-      case Op::store: return store(instruction, operands.subspan(1));
+      case Op::store: return lines(accesses_.store(instruction, operands.subspan(1)));
       case Op::barrier: return line("__syncthreads();");
       case Op::await_copies:
       case Op::native: return line("{}", native_code(instruction, kernel_, names_));
@@ -436,9 +271,9 @@ class StatementWriter {
   Names names_;
   LineDirectives lines_{kernel_.files};
   ir::Location location_;
-  std::vector<std::optional<u64>> constants_;
-  std::vector<bool> is_used_;
   std::vector<const Instruction*> definitions_ = ir::definitions_of(kernel_);
+  Accesses accesses_{kernel_, definitions_, names_};
+  LaunchWaits waits_{kernel_, names_};
   /// For each enclosing loop, where `continue_` goes; empty if C++'s own does.
   std::vector<std::string> continue_labels_;
   u32 label_count_ = 0;
