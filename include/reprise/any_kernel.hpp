@@ -12,16 +12,13 @@ namespace reprise {
 
 class Device;
 
-namespace detail {
-struct KernelState;
-}
-
 /// With `off`, an index out of range is undefined behaviour.
 enum class Bounds : u8 { on, off };
 
 /// `standard` may fuse a multiply and an add, `strict` may not, and only `fast` reorders.
 enum class Math : u8 { standard, strict, fast };
 
+/// The invocations of one group on each axis. Their product is at most `DeviceInfo::max_group_size`.
 struct GroupSize {
   u32 x = 256;
   u32 y = 1;
@@ -30,6 +27,7 @@ struct GroupSize {
   friend constexpr bool operator==(const GroupSize&, const GroupSize&) = default;
 };
 
+/// The optional last argument of a `Kernel`.
 struct KernelOptions {
   GroupSize group_size = {};
   Bounds bounds = Bounds::on;
@@ -43,8 +41,11 @@ class AnyKernel {
   AnyKernel(const AnyKernel&) = default;
   AnyKernel& operator=(const AnyKernel&) = default;
 
+  /// What messages and traces call the kernel.
   [[nodiscard]] const std::string& name() const noexcept;
+  /// In the order of the lambda's.
   [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
+  /// Those that it was made with.
   [[nodiscard]] const KernelOptions& options() const noexcept;
   /// The code that `device` runs for this kernel. Throws what tracing or generating it found.
   [[nodiscard]] std::string source(const Device& device) const;

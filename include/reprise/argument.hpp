@@ -31,14 +31,21 @@ inline detail::Overwritten<AnyBuffer> overwrite(const AnyBuffer& buffer) { retur
 /// A buffer or a scalar, for the `Any` forms of `launch` and `replay`.
 class Argument {
  public:
-  Argument(AnyBuffer buffer) : buffer_(std::move(buffer)), is_buffer_(true) {}
+  Argument(const AnyBuffer& buffer) noexcept;
+  Argument(AnyBuffer&& buffer) noexcept : buffer_(std::move(buffer)), is_buffer_(true) {}
   Argument(AnyScalar scalar) : scalar_(std::move(scalar)) {}
   template <detail::Element T>
   Argument(const T& value) : scalar_(value) {}
   template <class BufferType>
   Argument(const detail::Overwritten<BufferType>& promise)
       : buffer_(promise.buffer), is_buffer_(true), is_overwritten_(true) {}
+  Argument(const Argument&) = default;
+  Argument(Argument&&) noexcept = default;
+  Argument& operator=(const Argument&) = default;
+  Argument& operator=(Argument&&) noexcept = default;
+  ~Argument();
 
+  /// False for a scalar.
   [[nodiscard]] bool is_buffer() const noexcept { return is_buffer_; }
   /// Empty unless `is_buffer()`.
   [[nodiscard]] const AnyBuffer& buffer() const noexcept { return buffer_; }
@@ -56,6 +63,7 @@ class Argument {
 
 /// What a kernel or a recording takes in one position.
 struct Parameter {
+  /// A `const_buffer` takes any buffer, and a `buffer` only one that can be written.
   enum class Kind : u8 { scalar, const_buffer, buffer };
   Kind kind = Kind::scalar;
   ElementType type;

@@ -11,19 +11,25 @@ namespace reprise {
 
 class Device;
 
-namespace detail {
-class Storage;
-}
-
 /// A `Buffer` whose element type is checked at run time.
 class AnyBuffer {
  public:
   /// No buffer: a call that is given it throws `invalid_argument`.
   AnyBuffer() noexcept = default;
+  // These are compiled once, which spares each of the user's files the code of three shared pointers.
+  AnyBuffer(const AnyBuffer&) noexcept;
+  AnyBuffer(AnyBuffer&&) noexcept = default;
+  AnyBuffer& operator=(const AnyBuffer&) noexcept;
+  AnyBuffer& operator=(AnyBuffer&&) noexcept;
+  ~AnyBuffer();
 
+  /// False for no buffer.
   explicit operator bool() const noexcept { return storage_ != nullptr; }
+  /// That of each element.
   [[nodiscard]] ElementType type() const noexcept { return type_; }
+  /// True of a `Buffer<const T>`, and of any handle that was made from one.
   [[nodiscard]] bool is_read_only() const noexcept { return read_only_; }
+  /// Where its memory is. Throws `invalid_argument` for no buffer.
   [[nodiscard]] Device device() const;
   /// The number of elements. Throws `invalid_state` if only a replay knows it: use `extent()` there.
   [[nodiscard]] std::size_t size() const;
@@ -34,7 +40,7 @@ class AnyBuffer {
 
  protected:
   /// Throws `invalid_argument` if the type differs, or if this would make a read-only buffer writable.
-  [[nodiscard]] AnyBuffer checked(ElementType type, bool read_only) const;
+  AnyBuffer(const AnyBuffer& buffer, ElementType type, bool read_only);
 
  private:
   friend struct detail::Handles;
@@ -54,15 +60,16 @@ class Buffer : public AnyBuffer {
  public:
   using value_type = std::remove_const_t<T>;
 
+  /// No buffer.
   Buffer() noexcept = default;
   /// Throws `invalid_argument` if `buffer` holds another type, or is read-only while `T` is not const.
-  explicit Buffer(const AnyBuffer& buffer) : AnyBuffer(buffer) {
-    static_cast<AnyBuffer&>(*this) = checked(element_type_of<value_type>(), std::is_const_v<T>);
-  }
+  explicit Buffer(const AnyBuffer& buffer) : AnyBuffer(buffer, element_type_of<value_type>(), std::is_const_v<T>) {}
+  /// A read-only handle to the same elements.
   template <class U>
     requires std::is_same_v<const U, T> && (!std::is_const_v<U>)
   Buffer(const Buffer<U>& buffer) : Buffer(static_cast<const AnyBuffer&>(buffer)) {}
 
+  /// As `AnyBuffer::slice`.
   [[nodiscard]] Buffer slice(const Count& offset, const Count& count) const {
     return Buffer(AnyBuffer::slice(offset, count));
   }

@@ -17,12 +17,10 @@
 
 namespace reprise {
 
-namespace detail {
-class CommunicatorState;
-}
-
+/// What carries the bytes between ranks.
 enum class Transport : u8 { mpi, nccl };
 
+/// Every rank passes the same `transport`.
 struct CommunicatorOptions {
   /// As for `Device::open`. Where that leaves a choice, as `cuda` does, the ranks of a machine take its cards in turn.
   std::string device = {};
@@ -63,12 +61,17 @@ class Communicator {
   Communicator(const Communicator&) = default;
   Communicator& operator=(const Communicator&) = default;
 
+  /// This process's number, from 0 to `size() - 1`.
   [[nodiscard]] u32 rank() const noexcept;
+  /// The number of ranks.
   [[nodiscard]] u32 size() const noexcept;
   /// Among the ranks on this machine.
   [[nodiscard]] u32 local_rank() const noexcept;
+  /// This rank's device.
   [[nodiscard]] const Device& device() const noexcept;
+  /// The one in use.
   [[nodiscard]] Transport transport() const noexcept;
+  /// Since the communicator was made.
   [[nodiscard]] Traffic traffic() const noexcept;
 
   // In all of these, `from` and `to` have one type and may overlap.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <reprise/detail/durations.hpp>
 #include <reprise/types.hpp>
 
-#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,10 +14,7 @@ namespace reprise {
 
 class Stream;
 
-namespace detail {
-class DeviceState;
-}
-
+/// What sort of processor a device is.
 enum class DeviceKind : u8 { discrete_gpu, integrated_gpu, cpu, software };
 
 /// A device's identity, limits and features.
@@ -26,15 +23,19 @@ struct DeviceInfo {
   std::string name;
   /// The product, as in `NVIDIA H100 80GB HBM3`.
   std::string description;
+  /// The driver and its version, for people to read.
   std::string driver;
   /// `software` is an interpreter or a driver that imitates a GPU.
   DeviceKind kind = DeviceKind::software;
+  /// All that the device has, used or not.
   u64 memory_bytes = 0;
+  /// A larger buffer is `too_large`.
   u64 max_buffer_bytes = 0;
   /// The most `Shared` memory that one kernel may declare.
   u32 max_shared_bytes = 0;
   /// The most invocations in one group; at least 256.
   u32 max_group_size = 0;
+  /// What `subgroup_size()` gives in a kernel.
   u32 subgroup_size = 0;
   /// Multiprocessors or cores, or an estimate where the driver does not say.
   u32 compute_units = 0;
@@ -42,10 +43,18 @@ struct DeviceInfo {
   bool groups_make_progress = false;
   /// Whether float arithmetic may treat subnormal numbers as zero.
   bool flushes_subnormals = false;
+  /// Whether kernels can compute with `f64`.
   bool has_f64 = false;
   /// Whether matrix tiles of that type run on matrix units. Tiles of any type work on any device.
   bool has_f16_tiles = false;
   bool has_bf16_tiles = false;
+  /// How many wide loads an invocation that streams through memory should issue before it uses the first.
+  u32 preferred_loads_in_flight = 4;
+
+  /// Whether `kind` is either kind of GPU.
+  [[nodiscard]] bool is_gpu() const noexcept {
+    return kind == DeviceKind::discrete_gpu || kind == DeviceKind::integrated_gpu;
+  }
 };
 
 /// The memory behind a `WriteView`.
@@ -55,6 +64,7 @@ enum class UploadMemory : u8 { host_cached, write_combined };
 /// not fit, or a NaN: fail the launch, or send a warning to the stream's sink and go on with the usual result.
 enum class OnOverflow : u8 { fail, warn };
 
+/// What `Device::open` takes.
 struct DeviceOptions {
   /// The staging ring that reads go through: how many slots it keeps, and their size.
   u32 staging_slots = 3;
@@ -79,6 +89,7 @@ struct DeviceOptions {
   friend bool operator==(const DeviceOptions&, const DeviceOptions&) = default;
 };
 
+/// What `Device::memory_stats` gives.
 struct MemoryStats {
   /// Device memory that buffers and recordings hold.
   u64 live_bytes = 0;
@@ -86,6 +97,7 @@ struct MemoryStats {
   u64 cached_bytes = 0;
   /// The greatest `live_bytes` so far.
   u64 peak_bytes = 0;
+  /// The slots of the staging ring.
   u32 staging_slots = 0;
   /// Slots that a view, a future or a copy in flight holds.
   u32 borrowed_slots = 0;
@@ -113,6 +125,7 @@ struct MissingBackend {
   std::string remedy;
 };
 
+/// What `Device::list` gives.
 struct DeviceList {
   /// Best first: `Device::open()` takes the first.
   std::vector<DeviceInfo> devices;
@@ -133,15 +146,20 @@ class Device {
   /// `tcp://host:port` or `tls://host:port`, with an optional `/cuda:0`, is a device that `reprise serve` lends. That
   /// throws `device_lost` if the server cannot be reached, and `unauthorized` for a token or certificate that fails.
   static Device open(std::string_view name = {}, const DeviceOptions& options = {});
+  /// This machine's devices, and why each other back end has none.
   static DeviceList list();
 
+  /// It never changes.
   [[nodiscard]] const DeviceInfo& info() const noexcept;
   /// Those that it was opened with, and what the environment added.
   [[nodiscard]] const DeviceOptions& options() const noexcept;
   /// This thread's stream.
   [[nodiscard]] Stream stream() const;
+  /// A stream of its own, whose commands may run beside those of others.
   [[nodiscard]] Stream new_stream() const;
+  /// As they are now.
   [[nodiscard]] MemoryStats memory_stats() const;
+  /// All zero for a local device.
   [[nodiscard]] DeviceStats stats() const;
   /// Pending and later reads, and all later commands, get `disposed`. Memory is released once the device is done with
   /// it. It may be called twice, and `open` then gives a fresh device.

@@ -2,6 +2,7 @@
 
 // Graphs, their files and their algorithms.
 
+#include <reprise/error.hpp>
 #include <reprise/graph/apsp.hpp>
 #include <reprise/graph/bellman_ford.hpp>
 #include <reprise/graph/betweenness.hpp>

@@ -15,9 +15,11 @@ enum class GridUnit : u8 { threads, groups };
 /// Made by `threads` or `groups`.
 class Grid {
  public:
-  Grid(detail::GridUnit unit, const Count& x, const Count& y, const Count& z) : counts_{x, y, z}, unit_(unit) {}
-  Grid(detail::GridUnit unit, const Buffer<const u32>& count, const Count& cap)
-      : counts_{cap, u64{1}, u64{1}}, device_count_(count), unit_(unit), is_counted_on_device_(true) {}
+  Grid(detail::GridUnit unit, const Count& x, const Count& y, const Count& z);
+  Grid(detail::GridUnit unit, const Buffer<const u32>& count, const Count& cap);
+  Grid(const Grid&) = default;
+  Grid& operator=(const Grid&) = default;
+  ~Grid();
 
  private:
   friend struct detail::Handles;

@@ -19,6 +19,7 @@
 
 namespace reprise {
 
+/// Whose addresses a pointer holds.
 enum class MemorySpace : u8 { host, cuda };
 
 /// Where a device's pointers are valid.
@@ -49,9 +50,10 @@ template <class T>
   return Buffer<T>(wrap(device, element_type_of<std::remove_const_t<T>>(), pointer, count, std::move(keep_alive)));
 }
 
+/// What `native_handle` takes.
 struct ExportOptions {
   /// Without it, only failures that are known by now are thrown, and `order_before` must make the reader wait.
-  bool waits = true;
+  bool wait = true;
   /// The other code only writes, so the bytes may be unwritten or marked. Tell `order_after` that it has written them.
   bool is_output = false;
 };
@@ -95,6 +97,7 @@ struct ForeignCall {
 /// marked. What it throws marks `work.writes`, and is thrown on. It cannot be recorded.
 void run_foreign(const Stream& stream, const ForeignWork& work, detail::FunctionRef<void(const ForeignCall&)> body);
 
+/// What `mark_failed` takes.
 struct MarkOptions {
   /// The caller throws the cause itself, so `sync` need not.
   bool is_thrown = false;

@@ -11,6 +11,7 @@
 
 namespace reprise {
 
+/// What `load_recording` takes.
 struct LoadOptions {
   /// Honours `Bounds::off` in the file's kernels, which lets the file's author read and write all of this process's
   /// memory. Otherwise every index is checked.

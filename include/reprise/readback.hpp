@@ -2,9 +2,9 @@
 
 // Reads that do not wait when they are made.
 
+#include <reprise/detail/durations.hpp>
 #include <reprise/types.hpp>
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <span>
@@ -14,9 +14,9 @@
 
 namespace reprise {
 
-namespace detail {
+class Stream;
 
-class PendingRead;
+namespace detail {
 
 /// A copy into a borrowed staging slot. The slot returns when the last handle has gone and the copy has settled.
 class Readback {
@@ -49,8 +49,6 @@ std::vector<T> read_vector(std::size_t count, const Read& read) {
 template <class T>
 class Future {
  public:
-  explicit Future(detail::Readback readback) noexcept : readback_(std::move(readback)) {}
-
   /// Waits, and throws what `Stream::read` would.
   [[nodiscard]] std::vector<T> get() const {
     const std::span<const std::byte> bytes = readback_.get();
@@ -66,6 +64,9 @@ class Future {
   }
 
  private:
+  friend Stream;
+  explicit Future(detail::Readback readback) noexcept : readback_(std::move(readback)) {}
+
   detail::Readback readback_;
 };
 
@@ -73,7 +74,6 @@ class Future {
 template <class T>
 class ReadView {
  public:
-  explicit ReadView(detail::Readback readback) noexcept : readback_(std::move(readback)) {}
   ReadView(ReadView&&) noexcept = default;
   ReadView& operator=(ReadView&&) noexcept = default;
   ReadView(const ReadView&) = delete;
@@ -90,6 +90,9 @@ class ReadView {
   [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const { return readback_.wait_for(timeout); }
 
  private:
+  friend Stream;
+  explicit ReadView(detail::Readback readback) noexcept : readback_(std::move(readback)) {}
+
   detail::Readback readback_;
 };
 

@@ -12,10 +12,6 @@ namespace reprise {
 
 class Device;
 
-namespace detail {
-class RecordingState;
-}
-
 /// A `Recording` whose arguments are checked at run time.
 class AnyRecording {
  public:
@@ -23,7 +19,9 @@ class AnyRecording {
   AnyRecording(const AnyRecording&) = default;
   AnyRecording& operator=(const AnyRecording&) = default;
 
+  /// In the order of the lambda's, after its stream.
   [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
+  /// The one on whose streams it can be replayed.
   [[nodiscard]] Device device() const;
   /// Writes the recording, its kernels and what its fixed buffers hold now to a file that `load_recording` reads on any
   /// device. The file is replaced whole or not at all. Throws `bad_file`, or what reading a fixed buffer does.

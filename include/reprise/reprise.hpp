@@ -1,6 +1,11 @@
 #pragma once
 
-// Kernels, devices, streams, recordings and primitives.
+// Kernels, devices, streams, recordings and primitives. The other headers to include are <reprise/tensor.hpp>,
+// <reprise/graph.hpp>, <reprise/matmul.hpp>, <reprise/tiles.hpp>, <reprise/interop.hpp> and <reprise/collective.hpp>.
+//
+// No name outside `detail` will change. A later release may add a field at the end of a struct, with a default that
+// keeps today's meaning, and an enumerator at the end of an enum: fill options with designated initialisers, and give
+// each `switch` a `default`.
 
 #include <reprise/device.hpp>
 #include <reprise/error.hpp>

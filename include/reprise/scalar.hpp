@@ -11,7 +11,6 @@
 namespace reprise {
 
 namespace detail {
-struct ScalarBody;
 enum class ScalarOp : u8 { add, subtract, multiply, divide, remainder, ceil_div, min, max };
 }  // namespace detail
 
@@ -20,6 +19,7 @@ class AnyScalar {
  public:
   /// A `u64` zero.
   AnyScalar() noexcept = default;
+  /// A known value of the type `T`.
   template <detail::Element T>
   AnyScalar(const T& value) : type_(element_type_of<T>()) {
     if constexpr (sizeof(T) <= sizeof(bits_)) {
@@ -31,6 +31,7 @@ class AnyScalar {
   /// Copies `type.size_bytes` bytes.
   AnyScalar(ElementType type, const void* bytes);
 
+  /// It is known even if the value is not.
   [[nodiscard]] ElementType type() const noexcept { return type_; }
   /// False if the value depends on a recording's parameters.
   [[nodiscard]] bool is_known() const noexcept;
@@ -109,8 +110,10 @@ Scalar<ResultOf<A, B>> apply(ScalarOp op, const A& left, const B& right) {
 template <detail::Element T>
 class Scalar : public AnyScalar {
  public:
+  /// Zero.
   Scalar() : AnyScalar(T{}) {}
   Scalar(const T& value) : AnyScalar(value) {}
+  /// Throws `invalid_argument` for an integer that does not fit.
   template <detail::ConvertsTo<T> U>
   Scalar(const U& value) : Scalar(AnyScalar(value)) {}
   /// C++ would otherwise drop a float's fraction on the way to `T`.
@@ -127,6 +130,7 @@ class Scalar : public AnyScalar {
   [[nodiscard]] T value() const { return AnyScalar::value<T>(); }
 };
 
+/// Each of these takes two `Scalar`s, or one and a plain number, and is known if both sides are.
 template <class A, class B>
 Scalar<detail::ResultOf<A, B>> operator+(const A& left, const B& right) {
   return detail::apply(detail::ScalarOp::add, left, right);
@@ -154,10 +158,12 @@ template <class A, class B>
 Scalar<detail::ResultOf<A, B>> ceil_div(const A& left, const B& right) {
   return detail::apply(detail::ScalarOp::ceil_div, left, right);
 }
+/// The lesser.
 template <class A, class B>
 Scalar<detail::ResultOf<A, B>> min(const A& left, const B& right) {
   return detail::apply(detail::ScalarOp::min, left, right);
 }
+/// The greater.
 template <class A, class B>
 Scalar<detail::ResultOf<A, B>> max(const A& left, const B& right) {
   return detail::apply(detail::ScalarOp::max, left, right);

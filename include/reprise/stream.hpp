@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reprise/any_kernel.hpp>
+#include <reprise/detail/durations.hpp>
 #include <reprise/detail/function_ref.hpp>
 #include <reprise/device.hpp>
 #include <reprise/grid.hpp>
@@ -9,7 +10,6 @@
 #include <reprise/recording.hpp>
 #include <reprise/write_view.hpp>
 
-#include <chrono>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -22,6 +22,7 @@ namespace reprise {
 
 class Stream;
 
+/// `prepared` lasts from `prepare_capture` to `begin_capture`, and `recording` from there to `end_capture`.
 enum class CaptureStatus : u8 { idle, prepared, recording };
 
 /// What `repeat_while` does when it has taken `max_turns` and the flag is still set.
@@ -30,7 +31,9 @@ enum class AtCap : u8 { fail, stop };
 /// Pairs of buffers that change places after each turn of a loop. Made by `swapping`.
 class Swapping {
  public:
+  /// No pairs.
   Swapping() = default;
+  /// `swapping`, with the types checked at run time.
   explicit Swapping(std::initializer_list<AnyBuffer> pairs) : buffers_(pairs) {}
 
  private:
@@ -47,8 +50,6 @@ Swapping swapping(const Buffer<T>& a, const Buffer<T>& b, const Buffer<More>&...
 }
 
 namespace detail {
-
-class StreamState;
 
 template <class Range>
 using ElementOf = std::remove_const_t<typename decltype(std::span(std::declval<const Range&>()))::element_type>;
@@ -69,6 +70,7 @@ class Stream {
   Stream(const Stream&) = default;
   Stream& operator=(const Stream&) = default;
 
+  /// The one that its commands run on.
   [[nodiscard]] Device device() const;
 
   /// Unwritten memory. Throws `too_large` past the device's largest buffer, and `out_of_memory`.
@@ -100,6 +102,7 @@ class Stream {
   void write(const Buffer<T>& buffer, std::initializer_list<std::type_identity_t<T>> values) const {
     write_bytes(buffer, std::as_bytes(std::span(values)));
   }
+  /// `write`, for any type: as many bytes as the buffer has.
   void write_bytes(const AnyBuffer& buffer, std::span<const std::byte> bytes) const;
 
   /// Upload memory for all of `buffer`, to fill in place and commit.
@@ -109,6 +112,7 @@ class Stream {
     return WriteView<T>(begin_upload(buffer));
   }
 
+  /// Sets every element to `value`, converted as a kernel's argument would be.
   template <class T, detail::ArgumentFor<Scalar<T>> Value = T>
   void fill(const Buffer<T>& buffer, const Value& value) const {
     fill(static_cast<const AnyBuffer&>(buffer), AnyScalar(value));
@@ -182,17 +186,21 @@ class Stream {
   void read_into(const Buffer<T>& buffer, std::span<std::remove_const_t<T>> values) const {
     read_bytes(buffer, std::as_writable_bytes(values));
   }
+  /// `read_into`, for any type: as many bytes as the buffer has.
   void read_bytes(const AnyBuffer& buffer, std::span<std::byte> bytes) const;
+  /// `read` of one element. Throws `invalid_argument` for an index past the end.
   template <class T>
   [[nodiscard]] std::remove_const_t<T> read_value(const Buffer<T>& buffer, std::size_t index = 0) const {
     std::remove_const_t<T> value;
     read_element(buffer, index, &value);
     return value;
   }
+  /// Starts a `read` of the elements as they are at this call, and does not wait.
   template <class T>
   [[nodiscard]] Future<std::remove_const_t<T>> read_async(const Buffer<T>& buffer) const {
     return Future<std::remove_const_t<T>>(begin_read(buffer, "read_async"));
   }
+  /// `read_async`, for looking at the elements where they arrive, with no further copy.
   template <class T>
   [[nodiscard]] ReadView<std::remove_const_t<T>> read_view(const Buffer<T>& buffer) const {
     return ReadView<std::remove_const_t<T>>(begin_read(buffer, "read_view"));
@@ -223,6 +231,7 @@ class Stream {
   void begin_capture() const;
   /// Throws `incomplete_recording`, and marks what the window would have written, if it lacks a command.
   Recording<> end_capture() const;
+  /// Where this stream stands in the three calls above.
   [[nodiscard]] CaptureStatus capture_status() const;
 
   friend bool operator==(const Stream&, const Stream&) = default;

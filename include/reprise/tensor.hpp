@@ -11,3 +11,4 @@
 #include <reprise/tensor/layers.hpp>
 #include <reprise/tensor/reductions.hpp>
 #include <reprise/tensor/segments.hpp>
+#include <reprise/tensor/strided.hpp>

@@ -2,6 +2,8 @@
 
 // The types that buffers hold and kernels compute with.
 
+#include <reprise/detail/states.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -11,6 +13,7 @@
 
 namespace reprise {
 
+/// Integers and IEEE 754 floats, by their number of bits.
 using i8 = std::int8_t;
 using i16 = std::int16_t;
 using i32 = std::int32_t;
@@ -117,9 +120,6 @@ consteval ScalarType scalar_type_of() {
     return std::is_same_v<T, f16> ? S::f16 : S::bf16;
   }
 }
-
-/// The library's own way into its handles.
-struct Handles;
 
 }  // namespace detail
 

@@ -60,10 +60,13 @@ class WriteView {
     std::size_t index_;
   };
 
+  /// The number of elements in this part.
   [[nodiscard]] std::size_t size() const noexcept { return part_.size(); }
+  /// As in `view[i] = value`.
   Element operator[](std::size_t index) { return {part_, index}; }
   /// Writes `values` from element `first` on.
   void copy_from(std::span<const T> values, std::size_t first = 0) { part_.copy(first, values.data(), values.size()); }
+  /// Writes `value` to every element of this part.
   void fill(const T& value) { part_.fill(&value); }
   /// Spends this view, and gives the parts before and from `index`.
   [[nodiscard]] std::pair<WriteView, WriteView> split_at(std::size_t index) {

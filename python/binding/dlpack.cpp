@@ -178,7 +178,7 @@ nb::object capsule_for(const Tensor& x, std::optional<std::intptr_t> stream, boo
   void* lowest = without_gil([&] {
     elements = strided_buffer(x);
     if (waits) wait_heeding_signals(x.stream());
-    void* address = native_handle(x.stream(), elements.buffer, {.waits = waits});
+    void* address = native_handle(x.stream(), elements.buffer, {.wait = waits});
     if (is_ordered) order_before(x.stream(), cuda_stream(handle), use_of(elements.buffer));
     return address;
   });

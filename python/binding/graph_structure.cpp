@@ -19,7 +19,7 @@ void bind_graph_structure(nb::module_& module) {
   bind_algorithm<ComponentsOptions>(module, "components", components, "A node's label is its component's least node.",
                                     Keyword{"strong", &ComponentsOptions::strong});
 
-  nb::class_<Cores>(module, "Cores").def_ro("numbers", &Cores::numbers).def_ro("degeneracy", &Cores::degeneracy);
+  nb::class_<Kcore>(module, "Kcore").def_ro("numbers", &Kcore::numbers).def_ro("degeneracy", &Kcore::degeneracy);
   bind_plain(module, "kcore", kcore, "Core numbers. Self-loops are left out and parallel edges count once.");
 
   nb::class_<Triangles>(module, "Triangles").def_ro("counts", &Triangles::counts).def_ro("total", &Triangles::total);
@@ -34,9 +34,7 @@ void bind_graph_structure(nb::module_& module) {
       ChoiceKeyword{"definition", &ClusteringOptions::definition, {"networkx", "graphalytics"}},
       Keyword{"weighted", &ClusteringOptions::weighted});
 
-  nb::class_<SpanningForest>(module, "SpanningForest")
-      .def_ro("edges", &SpanningForest::edges)
-      .def_ro("tree_count", &SpanningForest::tree_count);
+  nb::class_<Mst>(module, "Mst").def_ro("edges", &Mst::edges).def_ro("tree_count", &Mst::tree_count);
   bind_algorithm<MstOptions>(module, "mst", mst, "The places of the edges of the minimum spanning forest.",
                              Keyword{"weighted", &MstOptions::weighted}, Keyword{"maximum", &MstOptions::maximum});
 }

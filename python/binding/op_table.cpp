@@ -10,8 +10,8 @@ namespace {
 using Unary = Tensor (*)(TensorRef);
 using Binary = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&);
 using Ternary = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&, const TensorOrScalar&);
-using Reduction = Tensor (*)(TensorRef, const Axes&, ReduceOptions);
-using Search = Tensor (*)(TensorRef, std::optional<i64>, ReduceOptions);
+using Reduction = Tensor (*)(TensorRef, const Axes&, const ReductionOptions&);
+using Search = Tensor (*)(TensorRef, std::optional<i64>, const ReductionOptions&);
 
 // The ops of a kind share one instance of nanobind's templates, which keeps this file quick to compile.
 struct Binder {

@@ -49,7 +49,7 @@ void add_devices(CLI::App& app, DevicesArguments& arguments) {
   command.callback([&] { run_devices(arguments); });
 }
 
-void add_graph_flag(CLI::App& command, const Flag& flag, Flags& given) {
+void declare_flag(CLI::App& command, const Flag& flag, Flags& given) {
   const std::string name = flag.name;
   if (flag.value_name.empty()) {
     command.add_flag_callback(name, [name, &given] { given.add(name, {}); }, flag.help);
@@ -72,7 +72,7 @@ void add_graph(CLI::App& app, GraphArguments& arguments) {
       command.add_option("ALGORITHMS", arguments.algorithms, "As in pagerank,degree")->required()->type_name("");
     }
     command.add_option("FILE", arguments.file, "A graph, or - for standard input")->required()->type_name("");
-    for (const Flag& flag : subcommand.flags) add_graph_flag(command, flag, arguments.flags);
+    for (const Flag& flag : subcommand.flags) declare_flag(command, flag, arguments.flags);
     add_device_option(command, arguments.device);
     command.callback([&arguments, subcommand] {
       if (!subcommand.takes_algorithms) arguments.algorithms = subcommand.name;
@@ -96,7 +96,7 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
 
 void add_serve(CLI::App& app, Flags& given) {
   CLI::App& command = *app.add_subcommand("serve", "Lend this machine's devices to clients on the network");
-  for (const Flag& flag : serve_flags()) add_graph_flag(command, flag, given);
+  for (const Flag& flag : serve_flags()) declare_flag(command, flag, given);
   command.callback([&] { run_serve(given); });
 }
 

@@ -21,7 +21,7 @@ std::byte* Cargo::stage(const AnyBuffer& buffer) {
 
 void* Cargo::add_output(const AnyBuffer& buffer) {
   void* const pointer =
-      is_staged_ ? stage(buffer) : native_handle(stream_, buffer, {.waits = is_on_host_, .is_output = true});
+      is_staged_ ? stage(buffer) : native_handle(stream_, buffer, {.wait = is_on_host_, .is_output = true});
   work_.writes.push_back(buffer);
   return outputs_.emplace_back(static_cast<std::byte*>(pointer));
 }

@@ -21,6 +21,8 @@ struct KernelState {
   ir::Effects effects;
   /// It came from a client or a file, so none of its text may reach a compiler.
   bool is_foreign = false;
+  /// Its author turned bounds off, and a server that does not trust them turned them on again.
+  bool has_forced_bounds = false;
 };
 
 /// Verifies and analyses `kernel`, keeping any error for its first use.

@@ -19,7 +19,7 @@ constexpr auto kNames = std::to_array<std::string_view>({
     "atomic_and", "atomic_or", "atomic_xor", "atomic_exchange", "atomic_compare_exchange", "atomic_load", "check_axis",
     "print", "assert", "barrier", "group_any", "fence", "subgroup_reduce", "subgroup_inclusive_scan",
     "subgroup_exclusive_scan", "subgroup_shuffle", "subgroup_ballot", "tile_index", "tile_rows", "tile_columns",
-    "tile_multiply", "await_copies", "native", "if", "for", "loop", "break", "continue", "return"});
+    "tile_multiply", "tile_copy", "await_copies", "native", "if", "for", "loop", "break", "continue", "return"});
 // clang-format on
 static_assert(kNames.size() == kOpCount);
 

@@ -146,6 +146,9 @@ enum class Op : u8 {
   /// The
   /// starts are u32 and uniform, and one that is misaligned or out of range stands for some other that is not.
   tile_multiply,
+  /// (u32 start, address of a buffer, i64 first index, i64 row stride) offers to fill a whole tile of shared memory
+  /// `target` from that buffer, as late stores of the group's first invocation. Gives whether the back end took it up.
+  tile_copy,
   /// Makes one batch of this invocation's late stores since the last, and waits for all but `immediate` batches.
   await_copies,
   /// An instruction of one back end, which only that back end's passes make. `immediate` says which.

@@ -198,6 +198,7 @@ class BodyVerifier {
     if (between(op, Op::barrier, Op::subgroup_ballot)) return verify_group_operation();
     if (is_tile_operation(op)) return verify_tile_operation();
     switch (op) {
+      case Op::tile_copy:
       case Op::native: require(false, "is no operation of the kernel language"); break;
       case Op::await_copies:
         require(current_->immediate <= kMostPendingCopies, "leaves too many batches pending");

@@ -43,11 +43,11 @@ flatbuffers::Offset<protocol::Opened> write_grant(Builder& builder, const Grant&
   // This stops compiling when `DeviceInfo` gains a field that the schema lacks.
   const auto& [name, description, driver, kind, memory_bytes, max_buffer_bytes, max_shared_bytes, max_group_size,
                subgroup_size, compute_units, groups_make_progress, flushes_subnormals, has_f64, has_f16_tiles,
-               has_bf16_tiles] = grant.info;
-  return protocol::CreateOpenedDirect(builder, name.c_str(), description.c_str(), driver.c_str(), static_cast<u8>(kind),
-                                      memory_bytes, max_buffer_bytes, max_shared_bytes, max_group_size, subgroup_size,
-                                      compute_units, groups_make_progress, flushes_subnormals, has_f64, has_f16_tiles,
-                                      has_bf16_tiles, grant.checks_memory, grant.cache_bytes);
+               has_bf16_tiles, preferred_loads_in_flight] = grant.info;
+  return protocol::CreateOpenedDirect(
+      builder, name.c_str(), description.c_str(), driver.c_str(), static_cast<u8>(kind), memory_bytes, max_buffer_bytes,
+      max_shared_bytes, max_group_size, subgroup_size, compute_units, groups_make_progress, flushes_subnormals, has_f64,
+      has_f16_tiles, has_bf16_tiles, grant.checks_memory, grant.cache_bytes, preferred_loads_in_flight);
 }
 
 Grant read_grant(const protocol::Opened& opened) {
@@ -67,7 +67,8 @@ Grant read_grant(const protocol::Opened& opened) {
                    .flushes_subnormals = opened.flushes_subnormals(),
                    .has_f64 = opened.has_f64(),
                    .has_f16_tiles = opened.has_f16_tiles(),
-                   .has_bf16_tiles = opened.has_bf16_tiles()},
+                   .has_bf16_tiles = opened.has_bf16_tiles(),
+                   .preferred_loads_in_flight = opened.preferred_loads_in_flight()},
           .checks_memory = opened.checks_memory(),
           .cache_bytes = opened.cache_bytes()};
 }

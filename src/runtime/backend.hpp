@@ -85,6 +85,12 @@ struct Touch {
   bool writes = false;
 };
 
+/// Whether the two share a byte that one of them writes.
+constexpr bool conflict(const Touch& left, const Touch& right) {
+  return (left.writes || right.writes) && left.address < right.address + right.size_bytes &&
+         right.address < left.address + left.size_bytes;
+}
+
 struct Launch {
   Program* program = nullptr;
   LaunchGrid grid;

@@ -14,8 +14,6 @@ namespace reprise {
 namespace detail {
 namespace {
 
-ByteRange bytes_of(const Touch& touch) { return {touch.address, touch.address + touch.size_bytes}; }
-
 // A launch is short enough for allocations to show, so the lists of all but the largest stay on the stack.
 struct Binding {
   explicit Binding(const LaunchCommand& command) {
@@ -42,7 +40,7 @@ struct Binding {
 
   void add_touch(const Touch& touch) {
     for (const Touch& other : touches) {
-      if ((touch.writes || other.writes) && bytes_of(touch).overlaps(bytes_of(other))) is_disjoint = false;
+      if (conflict(touch, other)) is_disjoint = false;
     }
     touches.push_back(touch);
   }

@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include "tensor/public_insides.hpp"
+
 namespace reprise::lazy {
 
 class Lane;
@@ -23,19 +25,23 @@ struct Loan {
   std::vector<std::weak_ptr<detail::StreamState>> readers;
 };
 
+}  // namespace reprise::lazy
+
+namespace reprise::detail::tensors {
+
 /// The elements that a tensor and its views share. Only tensors own one, so its destructor is the drop of the last.
 class Array {
  public:
   static constexpr u32 kNoSlot = ~u32{0};
 
-  Array(const Stream& home, Lane& home_lane, ScalarType element, i64 elements)
+  Array(const Stream& home, lazy::Lane& home_lane, ScalarType element, i64 elements)
       : stream(home), lane(home_lane), type(element), count(elements) {}
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
   ~Array();
 
   const Stream stream;
-  Lane& lane;
+  lazy::Lane& lane;
   const ScalarType type;
   const i64 count;
 
@@ -53,8 +59,8 @@ class Array {
   u32 slot = kNoSlot;
   /// Both are empty while the op that makes it is pending.
   AnyBuffer buffer;
-  std::shared_ptr<const Failure> failure;
-  std::shared_ptr<Loan> loan;
+  std::shared_ptr<const lazy::Failure> failure;
+  std::shared_ptr<lazy::Loan> loan;
 };
 
 /// The private parts of the public tensor classes.
@@ -70,9 +76,13 @@ struct Insides {
   static Tensor* expiring(const TensorRef& operand) { return operand.expiring_; }
 
   static const Tensor& tensor(const CustomArgument& argument) { return argument.tensor_; }
-  static const std::optional<Output>& output(const CustomArgument& argument) { return argument.output_; }
+  static const std::optional<CustomOutput>& output(const CustomArgument& argument) { return argument.output_; }
   static const std::optional<AnyScalar>& scalar(const CustomArgument& argument) { return argument.scalar_; }
 };
+
+}  // namespace reprise::detail::tensors
+
+namespace reprise::lazy {
 
 inline Array& array_of(const Tensor& tensor) { return *Insides::array(tensor); }
 inline const Layout& layout_of(const Tensor& tensor) { return Insides::layout(tensor); }

@@ -6,6 +6,8 @@
 
 #include <string_view>
 
+#include "tensor/public_insides.hpp"
+
 namespace reprise::lazy {
 
 /// No tensor has more, whether or not it is ever stored.

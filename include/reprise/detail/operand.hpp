@@ -19,23 +19,23 @@ class Ref;
 namespace detail::inline language {
 
 template <class T>
-struct Shape {
+struct LaneTraits {
   using Lane = T;
   template <class U>
   using With = U;
 };
 template <class T, u32 N>
-struct Shape<Vec<T, N>> {
+struct LaneTraits<Vec<T, N>> {
   using Lane = T;
   template <class U>
   using With = Vec<U, N>;
 };
 /// `T` for both `T` and `Vec<T, N>`.
 template <class T>
-using LaneOf = typename Shape<T>::Lane;
+using LaneOf = typename LaneTraits<T>::Lane;
 /// `T` with `Lane` in each lane.
 template <class T, class Lane>
-using WithLane = typename Shape<T>::template With<Lane>;
+using WithLane = typename LaneTraits<T>::template With<Lane>;
 
 template <class T>
 struct CanonicalType : std::type_identity<T> {};

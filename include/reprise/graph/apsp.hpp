@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `apsp`.
 struct ApspOptions {
   /// If not, every edge has the weight 1, as in a graph without weights.
   bool weighted = true;

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The result of `bellman_ford`.
 struct BellmanFord {
   /// These two are as `sssp` gives them, and empty if there is a negative cycle.
   Values<f32> distances;

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `betweenness` and `edge_betweenness`.
 struct BetweennessOptions {
   /// Estimate from the paths that start at this many nodes, which `seed` picks. By default, and if the graph has no
   /// more nodes than this, the result is exact.
@@ -21,6 +22,7 @@ struct BetweennessOptions {
   bool endpoints = false;
 };
 
+/// The result of `betweenness` and `edge_betweenness`.
 struct Betweenness {
   /// One for each node, or from `edge_betweenness` for each edge.
   Values<f32> scores;

@@ -6,11 +6,13 @@
 
 namespace reprise::graph {
 
+/// The options of `bfs`.
 struct BfsOptions {
   /// `in` follows edges backwards, and `both` either way. It makes no difference to an undirected graph.
   Orientation orientation = Orientation::out;
 };
 
+/// The result of `bfs`.
 struct Bfs {
   /// For each node, the fewest edges on a path from the source, or `kNone` if there is no path.
   Values<u32> distances;

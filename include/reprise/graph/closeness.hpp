@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `closeness`.
 struct ClosenessOptions {
   /// `in` takes the distances to a node, `out` those from it, and `both` ignores the edges' directions.
   Orientation orientation = Orientation::in;

@@ -14,6 +14,7 @@ enum class ClusteringDefinition : u8 {
   graphalytics,
 };
 
+/// The options of `clustering`.
 struct ClusteringOptions {
   ClusteringDefinition definition = ClusteringDefinition::networkx;
   /// Count a triangle for the geometric mean of its weights, over the greatest weight in the graph. Parallel edges then
@@ -21,6 +22,7 @@ struct ClusteringOptions {
   bool weighted = false;
 };
 
+/// The result of `clustering`.
 struct Clustering {
   /// One for each node; 0 where it is in no triangle.
   Values<f32> coefficients;

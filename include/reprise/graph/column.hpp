@@ -11,7 +11,6 @@
 #pragma GCC visibility push(default)
 
 namespace reprise::detail {
-struct ColumnState;
 [[noreturn]] void refuse_column_type(std::size_t wanted, std::size_t held);
 }  // namespace reprise::detail
 
@@ -30,7 +29,9 @@ class Column {
   Column(const Column&) = default;
   Column& operator=(const Column&) = default;
 
+  /// The number of values, missing ones included.
   [[nodiscard]] u64 size() const noexcept;
+  /// Valid while the column has a handle.
   [[nodiscard]] const Data& data() const noexcept;
   /// Throws `invalid_argument` if the column holds another type.
   template <class T>
@@ -48,11 +49,13 @@ class Column {
   std::shared_ptr<const detail::ColumnState> state_;
 };
 
+/// A column, and what a graph calls it.
 struct NamedColumn {
   std::string name;
   Column column;
 };
 
+/// A graph's attributes, of its nodes and of its edges.
 struct Columns {
   std::vector<NamedColumn> nodes = {};
   std::vector<NamedColumn> edges = {};

@@ -6,11 +6,13 @@
 
 namespace reprise::graph {
 
+/// The options of `components`.
 struct ComponentsOptions {
   /// Whether the nodes of a component must reach each other along the edges' directions.
   bool strong = false;
 };
 
+/// The result of `components`.
 struct Components {
   /// For each node, the least node of its component.
   Values<u32> labels;

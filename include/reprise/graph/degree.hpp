@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `degree` and `weighted_degree`.
 struct DegreeOptions {
   /// It makes no difference to an undirected graph.
   Orientation orientation = Orientation::both;

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `eigenvector`.
 struct EigenvectorOptions {
   /// Stop once an iteration changes the values by less than this on average, or by no more than rounding.
   f64 tolerance = 1e-6;
@@ -17,6 +18,7 @@ struct EigenvectorOptions {
   std::vector<f64> start = {};
 };
 
+/// The result of `eigenvector`.
 struct Eigenvector {
   /// One for each node. Their squares sum to 1.
   Values<f32> centralities;

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `hits`.
 struct HitsOptions {
   /// Stop once an iteration changes the authorities by less than this share of their sum, or by no more than rounding.
   f64 tolerance = 1e-8;
@@ -21,6 +22,7 @@ struct HitsOptions {
   std::vector<f64> start = {};
 };
 
+/// The result of `hits`.
 struct Hits {
   /// These two have a value for each node. Without edges, all are 0.
   Values<f32> hubs;

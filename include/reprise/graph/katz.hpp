@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `katz`.
 struct KatzOptions {
   /// What each further arc multiplies a walk's worth by. It must be less than 1 over the graph's greatest eigenvalue.
   f64 alpha = 0.1;
@@ -25,6 +26,7 @@ struct KatzOptions {
   std::vector<f64> start = {};
 };
 
+/// The result of `katz`.
 struct Katz {
   /// One for each node.
   Values<f32> centralities;

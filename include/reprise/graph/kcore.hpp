@@ -6,7 +6,8 @@
 
 namespace reprise::graph {
 
-struct Cores {
+/// The result of `kcore`.
+struct Kcore {
   /// For each node, the greatest k for which it is in a subgraph whose every node has a degree of k or more.
   Values<u32> numbers;
   /// The greatest of them, or 0 if there are none.
@@ -15,7 +16,7 @@ struct Cores {
 
 /// Core numbers as NetworkX has them. Self-loops are left out and parallel edges count once. In a directed graph a
 /// degree is in plus out, so a pair of opposite edges counts twice. Throws `too_large` past the limits.
-Cores kcore(const Stream& stream, const Graph& graph, const RunOptions& run = {});
+Kcore kcore(const Stream& stream, const Graph& graph, const RunOptions& run = {});
 
 }  // namespace reprise::graph
 

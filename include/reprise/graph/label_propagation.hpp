@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `label_propagation`.
 struct LabelPropagationOptions {
   /// Each iteration visits every node. The last changes no label.
   u32 max_iterations = 1000;
@@ -14,6 +15,7 @@ struct LabelPropagationOptions {
   std::optional<u32> iterations = {};
 };
 
+/// The result of `label_propagation`.
 struct LabelPropagation {
   /// For each node, the node whose label it ends with.
   Values<u32> labels;

@@ -6,22 +6,21 @@
 
 #pragma GCC visibility push(default)
 
-namespace reprise::detail {
-class LayoutState;
-}
-
 namespace reprise::graph {
 
 /// x, y and z. In two dimensions z is 0.
 using Point = Vec<f32, 3>;
 
+/// The law of the forces.
 enum class LayoutModel : u8 { force_atlas2, fruchterman_reingold, spring_electrical };
 
+/// A node that is held at a position.
 struct Pin {
   u32 node;
   Point position;
 };
 
+/// The options of `Layout` and `layout`.
 struct LayoutOptions {
   LayoutModel model = LayoutModel::force_atlas2;
   /// 2 or 3.
@@ -72,6 +71,7 @@ class Layout {
   /// These two give one for each node, as it is now, even after a stop. Later steps leave the result alone.
   [[nodiscard]] Values<Point> positions() const;
   [[nodiscard]] Values<Point> forces() const;
+  /// Since the layout was made.
   [[nodiscard]] u64 steps_taken() const;
 
  private:

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `louvain`.
 struct LouvainOptions {
   /// Above 1 it favours smaller communities, and below 1 larger ones. It is finite and not negative.
   f64 resolution = 1;
@@ -19,6 +20,7 @@ struct LouvainOptions {
   u64 seed = 0;
 };
 
+/// The result of `louvain`.
 struct Louvain {
   /// For each node its community. They are numbered from 0, in the order of their first nodes.
   Values<u32> communities;

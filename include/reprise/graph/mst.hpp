@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `mst`.
 struct MstOptions {
   /// Without weights, every edge weighs 1.
   bool weighted = true;
@@ -13,7 +14,8 @@ struct MstOptions {
   bool maximum = false;
 };
 
-struct SpanningForest {
+/// The result of `mst`.
+struct Mst {
   /// The places of its edges in the graph, rising.
   Values<u32> edges;
   /// One for each weak component.
@@ -22,8 +24,7 @@ struct SpanningForest {
 
 /// The minimum spanning forest, whatever the edges' directions. Of two edges of one weight the earlier is preferred, so
 /// there is exactly one. Weights may be negative or infinite. Throws `too_large` past the limits or 2^31 - 1 edges.
-SpanningForest mst(const Stream& stream, const Graph& graph, const MstOptions& options = {},
-                   const RunOptions& run = {});
+Mst mst(const Stream& stream, const Graph& graph, const MstOptions& options = {}, const RunOptions& run = {});
 
 }  // namespace reprise::graph
 

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `pagerank`.
 struct PageRankOptions {
   /// The chance of following an arc rather than jumping: 0 to 1.
   f64 damping = 0.85;
@@ -27,6 +28,7 @@ struct PageRankOptions {
   std::vector<f64> start = {};
 };
 
+/// The result of `pagerank`.
 struct PageRank {
   /// One for each node. They sum to 1.
   Values<f32> ranks;

@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The formats that `read` knows.
 enum class Format : u8 {
   /// Ids between blanks, as from SNAP, KONECT and Graphalytics.
   edge_list,
@@ -21,6 +22,7 @@ enum class Format : u8 {
   graphml,
 };
 
+/// What stands before the fraction in the numbers of a table.
 enum class DecimalMark : u8 { point, comma };
 
 /// What is left empty is found from the file, which is refused if it leaves a doubt. Messages name these options by

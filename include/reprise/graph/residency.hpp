@@ -8,10 +8,6 @@
 
 #pragma GCC visibility push(default)
 
-namespace reprise::detail {
-class Residency;
-}
-
 namespace reprise::graph {
 
 /// What one snapshot may take of one device. Past either limit, arcs go in windows or the call is `too_large`.
@@ -41,11 +37,13 @@ struct ArcData {
 /// and `disposed` once the graph was released.
 class ResidentGraph {
  public:
+  /// Uploads nothing yet.
   ResidentGraph(const Stream& stream, const Graph& graph, const MemoryLimits& limits = {});
   // A move copies, so no handle is ever empty.
   ResidentGraph(const ResidentGraph&) = default;
   ResidentGraph& operator=(const ResidentGraph&) = default;
 
+  /// These three are what it was made with.
   [[nodiscard]] const Stream& stream() const noexcept { return stream_; }
   [[nodiscard]] const Graph& graph() const noexcept { return graph_; }
   [[nodiscard]] const MemoryLimits& limits() const noexcept { return limits_; }
@@ -110,6 +108,7 @@ struct SnapshotStats {
   u64 uploaded_bytes = 0;
 };
 
+/// What `stats` gives.
 struct ResidencyStats {
   /// Of the snapshots, and of the arrays that callers own.
   u64 buffers = 0;
@@ -117,6 +116,7 @@ struct ResidencyStats {
   std::vector<SnapshotStats> snapshots;
 };
 
+/// What the graphs of this process hold on all devices now.
 [[nodiscard]] ResidencyStats stats();
 
 /// The first upload that leaves more than `count` snapshots on a device sends a warning to its stream's sink. There is

@@ -15,6 +15,7 @@ namespace reprise::detail {
 
 namespace reprise::graph {
 
+/// How far a call has come.
 struct Progress {
   /// The algorithm, as in `pagerank`, or `read`.
   std::string_view stage;
@@ -47,13 +48,16 @@ class Values {
   Values(std::vector<T> values) : host_(std::move(values)) {}
   Values(const Buffer<T>& buffer) : buffer_(buffer) {}
 
+  /// Which of `buffer` and `vector` may be called.
   [[nodiscard]] bool is_on_device() const noexcept { return static_cast<bool>(buffer_); }
   [[nodiscard]] std::size_t size() const { return is_on_device() ? buffer_.size() : host_.size(); }
   [[nodiscard]] bool empty() const { return size() == 0; }
+  /// The values of a call with `leave_on_device`.
   [[nodiscard]] const Buffer<T>& buffer() const {
     if (!is_on_device()) detail::refuse_values(false);
     return buffer_;
   }
+  /// The values of any other call. The members below go through it.
   [[nodiscard]] const std::vector<T>& vector() const& {
     if (is_on_device()) detail::refuse_values(true);
     return host_;

@@ -7,10 +7,6 @@
 
 #pragma GCC visibility push(default)
 
-namespace reprise::detail {
-struct GraphState;
-}
-
 namespace reprise::graph {
 
 /// Nodes are numbered from 0, whatever their ids.
@@ -21,6 +17,7 @@ struct Edge {
   friend constexpr bool operator==(const Edge&, const Edge&) = default;
 };
 
+/// Whether an edge leads only from its source to its target.
 enum class Direction : u8 { directed, undirected };
 
 /// Which of its edges a node has as arcs: those that leave it, those that reach it, or all. With `both`, which is what
@@ -77,10 +74,13 @@ class Graph {
   static Graph from_edges(u32 node_count, std::vector<Edge> edges, Direction direction = Direction::directed,
                           std::vector<f32> weights = {}, std::span<const std::string> ids = {});
 
+  /// Nodes are numbered from 0 to just before this.
   [[nodiscard]] u32 node_count() const noexcept;
   /// An undirected edge counts once.
   [[nodiscard]] u64 edge_count() const noexcept;
+  /// As its `Direction` was.
   [[nodiscard]] bool is_directed() const noexcept;
+  /// Whether it was made or read with weights.
   [[nodiscard]] bool is_weighted() const noexcept;
   /// The edge in this place of the file or the list. Throws `invalid_argument` past the last.
   [[nodiscard]] Edge edge(u64 index) const;
@@ -99,6 +99,7 @@ class Graph {
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
 
+  /// Valid while this graph has a handle.
   [[nodiscard]] const Columns& columns() const noexcept;
   /// These two throw `invalid_argument`, with the names that there are, if there is no such column.
   [[nodiscard]] Column node_column(std::string_view name) const;

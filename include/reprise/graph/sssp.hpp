@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The options of `sssp`.
 struct SsspOptions {
   /// `in` follows edges backwards, and `both` either way. It makes no difference to an undirected graph.
   Orientation orientation = Orientation::out;
@@ -15,6 +16,7 @@ struct SsspOptions {
   bool with_parents = true;
 };
 
+/// The result of `sssp`.
 struct Sssp {
   /// For each node, the least sum of weights along a path from the source, or infinity if there is no path.
   Values<f32> distances;

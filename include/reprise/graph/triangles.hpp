@@ -6,6 +6,7 @@
 
 namespace reprise::graph {
 
+/// The result of `triangles`.
 struct Triangles {
   /// For each node, the triangles that it is in.
   Values<u64> counts;

@@ -34,7 +34,9 @@ Tensor tensor(const Stream& stream, std::initializer_list<T> values) {
 Tensor tensor(const Stream& stream, const AnyBuffer& buffer, const Shape& shape);
 Tensor tensor(const Stream& stream, const AnyBuffer& buffer);
 
+/// 0 everywhere.
 Tensor zeros(const Stream& stream, const Shape& shape, ScalarType type = ScalarType::f32);
+/// 1 everywhere.
 Tensor ones(const Stream& stream, const Shape& shape, ScalarType type = ScalarType::f32);
 /// `value` everywhere, converted as a kernel's argument would be. With no `type` it keeps its own.
 Tensor full(const Stream& stream, const Shape& shape, const AnyScalar& value, std::optional<ScalarType> type = {});

@@ -9,12 +9,14 @@
 namespace reprise {
 
 #define REPRISE_UNARY(name, ...) \
-  inline Tensor name(TensorRef a) { return lazy::map(lazy::OpCode::name, a); }
-#define REPRISE_BINARY(name, ...) \
-  inline Tensor name(const TensorOrScalar& a, const TensorOrScalar& b) { return lazy::map(lazy::OpCode::name, a, b); }
+  inline Tensor name(TensorRef a) { return detail::tensors::map(detail::tensors::OpCode::name, a); }
+#define REPRISE_BINARY(name, ...)                                        \
+  inline Tensor name(const TensorOrScalar& a, const TensorOrScalar& b) { \
+    return detail::tensors::map(detail::tensors::OpCode::name, a, b);    \
+  }
 #define REPRISE_TERNARY(name, ...)                                                                \
   inline Tensor name(const TensorOrScalar& a, const TensorOrScalar& b, const TensorOrScalar& c) { \
-    return lazy::map(lazy::OpCode::name, a, b, c);                                                \
+    return detail::tensors::map(detail::tensors::OpCode::name, a, b, c);                          \
   }
 #include <reprise/tensor/op_table.inc>
 

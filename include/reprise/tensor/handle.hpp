@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reprise/detail/tensor_ops.hpp>
 #include <reprise/stream.hpp>
 #include <reprise/tensor/shape.hpp>
 
@@ -8,38 +9,6 @@
 #pragma GCC visibility push(default)
 
 namespace reprise {
-
-class Tensor;
-class TensorOrScalar;
-class TensorRef;
-
-/// What the tensor headers need of the library's insides. None of it is public.
-namespace lazy {
-class Array;
-struct Insides;
-
-enum class OpCode : u8 {
-#define REPRISE_OP(name, ...) name,
-#include <reprise/tensor/op_table.inc>
-};
-
-Tensor map(OpCode op, const TensorRef& x);
-Tensor map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b);
-Tensor map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b, const TensorOrScalar& c);
-
-/// Where a tensor's elements lie in the array that it views.
-struct Layout {
-  enum class Form : u8 {
-    whole,    ///< All of the array, in order. It has no use for `strides` and `offset`.
-    strided,  ///< All of the array, transposed or broadcast.
-    sliced,
-  };
-  Shape shape;
-  i64 strides[Shape::kMaxRank]{};
-  i64 offset = 0;
-  Form form = Form::whole;
-};
-}  // namespace lazy
 
 /// A tensor as a parameter. A call empties a temporary or moved tensor, so that a value which only the call could see
 /// is never stored.
@@ -52,7 +21,7 @@ class TensorRef {
   TensorRef() = default;
 
  private:
-  friend struct lazy::Insides;
+  friend struct detail::tensors::Insides;
 
   const Tensor* tensor_ = nullptr;
   Tensor* expiring_ = nullptr;
@@ -72,7 +41,7 @@ class TensorOrScalar : public TensorRef {
   TensorOrScalar(const Scalar<T>& number) noexcept : scalar_(number) {}
 
  private:
-  friend struct lazy::Insides;
+  friend struct detail::tensors::Insides;
 
   AnyScalar scalar_;
 };
@@ -89,13 +58,17 @@ class Tensor {
 
   /// A tensor is no condition, since a comparison gives one too: take `item<bool>()`.
   [[nodiscard]] bool has_value() const noexcept { return array_ != nullptr; }
+  /// The size of each axis.
   [[nodiscard]] const Shape& shape() const noexcept { return layout_.shape; }
   /// The size of one axis.
   [[nodiscard]] i64 shape(i64 axis) const;
+  /// The number of axes.
   [[nodiscard]] std::size_t rank() const noexcept { return layout_.shape.size(); }
   /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept;
+  /// That of each element.
   [[nodiscard]] ScalarType type() const;
+  /// Where its ops run.
   [[nodiscard]] Stream stream() const;
 
   /// Runs pending ops, waits, and gives the elements in row-major order. `T` is the tensor's type.
@@ -132,12 +105,12 @@ class Tensor {
   [[nodiscard]] Tensor broadcast_to(const Shape& shape) &&;
 
   // Only a Tensor among the operands finds these, so they take nothing from `Scalar` or the kernel language.
-  friend Tensor operator-(TensorRef x) { return lazy::map(lazy::OpCode::negative, x); }
-  friend Tensor operator~(TensorRef x) { return lazy::map(lazy::OpCode::bitwise_not, x); }
-  friend Tensor operator!(TensorRef x) { return lazy::map(lazy::OpCode::logical_not, x); }
+  friend Tensor operator-(TensorRef x) { return detail::tensors::map(detail::tensors::OpCode::negative, x); }
+  friend Tensor operator~(TensorRef x) { return detail::tensors::map(detail::tensors::OpCode::bitwise_not, x); }
+  friend Tensor operator!(TensorRef x) { return detail::tensors::map(detail::tensors::OpCode::logical_not, x); }
 #define REPRISE_OPERATOR(symbol, name)                                              \
   friend Tensor operator symbol(const TensorOrScalar& a, const TensorOrScalar& b) { \
-    return lazy::map(lazy::OpCode::name, a, b);                                     \
+    return detail::tensors::map(detail::tensors::OpCode::name, a, b);               \
   }
   REPRISE_OPERATOR(+, add)
   REPRISE_OPERATOR(-, subtract)
@@ -158,16 +131,16 @@ class Tensor {
 #undef REPRISE_OPERATOR
 
  private:
-  friend struct lazy::Insides;
+  friend struct detail::tensors::Insides;
 
-  Tensor(std::shared_ptr<lazy::Array> array, const lazy::Layout& layout) noexcept
+  Tensor(std::shared_ptr<detail::tensors::Array> array, const detail::tensors::Layout& layout) noexcept
       : array_(std::move(array)), layout_(layout) {}
 
   void require_type(const char* call, ElementType type) const;
   [[nodiscard]] AnyScalar item_as(ElementType type) const;
 
-  std::shared_ptr<lazy::Array> array_;
-  lazy::Layout layout_;
+  std::shared_ptr<detail::tensors::Array> array_;
+  detail::tensors::Layout layout_;
 };
 
 /// Reads the tensor and writes it as NumPy would, with the middle of a long axis left out.

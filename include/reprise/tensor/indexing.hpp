@@ -28,6 +28,7 @@ Tensor squeeze(TensorRef x, i64 axis);
 /// Joins one or more tensors whose other axes agree.
 Tensor concat(ListOf<Tensor> parts, i64 axis = 0);
 
+/// How many elements `pad` adds at each end of an axis.
 struct Padding {
   i64 before = 0;
   i64 after = 0;
@@ -36,6 +37,7 @@ struct Padding {
 /// What lies beyond an axis: a number, its nearest element, its mirror image about that element, or its other end.
 enum class PadMode : u8 { constant, edge, reflect, wrap };
 
+/// The options of `pad`. `value` is for `constant`.
 struct PadOptions {
   PadMode mode = PadMode::constant;
   AnyScalar value = 0;

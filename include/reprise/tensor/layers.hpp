@@ -12,9 +12,12 @@ namespace reprise {
 /// on the right. Views are read where they lie.
 Tensor matmul(TensorRef a, TensorRef b);
 
+/// `exp(x)` over its sum on `axis`, without overflow.
 Tensor softmax(TensorRef x, i64 axis = -1);
+/// `log(softmax(x))`, without underflow.
 Tensor log_softmax(TensorRef x, i64 axis = -1);
 
+/// The options of `layer_norm` and `rms_norm`.
 struct NormOptions {
   f64 epsilon = 1e-5;
   /// This axis and all after it are normalised together.
@@ -26,6 +29,7 @@ Tensor layer_norm(TensorRef x, const Tensor& weight = {}, const Tensor& bias = {
 /// `x / sqrt(mean(x * x) + epsilon) * weight`, which may be no tensor.
 Tensor rms_norm(TensorRef x, const Tensor& weight = {}, const NormOptions& options = {});
 
+/// The options of `rotary_embedding`.
 struct RotaryOptions {
   /// Pairs each even feature with the next, and not feature `i` with `i + pairs`.
   bool interleaved = false;
@@ -35,6 +39,7 @@ struct RotaryOptions {
 /// others are broadcast to those of `x`. Features beyond the pairs are kept.
 Tensor rotary_embedding(TensorRef x, TensorRef cos, TensorRef sin, const RotaryOptions& options = {});
 
+/// The options of `attention`.
 struct AttentionOptions {
   /// Query `i` sees only the keys up to `i + causal_offset`.
   bool causal = false;

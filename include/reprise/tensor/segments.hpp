@@ -8,6 +8,7 @@
 
 namespace reprise {
 
+/// How a stream's ops are cut, fused and cached.
 struct TensorOptions {
   /// Without it, each op is a kernel of its own and has memory of its own.
   bool fuse = true;
@@ -17,10 +18,14 @@ struct TensorOptions {
   u32 patience_ops = 8192;
   /// When this stream adds a recording to its device's cache, those used longest ago leave until this many are left.
   u32 max_cached_recordings = 256;
+  /// Lets a GPU start on a long step that repeats and ends in a read, while the rest of its ops are still being called.
+  /// Such a step is then up to three segments.
+  bool start_early = true;
 };
 
 /// Runs the pending ops, and sets the options for those to come. Throws `invalid_argument` for a zero.
 void set_tensor_options(const Stream& stream, const TensorOptions& options);
+/// Those that were last set, or the defaults.
 TensorOptions tensor_options(const Stream& stream);
 
 /// The segment that is still open.
@@ -53,6 +58,7 @@ struct TensorStats {
   PendingSegment pending;
 };
 
+/// As they are now. It runs no pending op.
 TensorStats tensor_stats(const Stream& stream);
 
 }  // namespace reprise

@@ -27,12 +27,14 @@ class Shape {
     for (const auto entry : sizes) push_back(static_cast<i64>(entry));
   }
 
+  /// The number of integers, which is the rank of a shape.
   [[nodiscard]] std::size_t size() const noexcept { return rank_; }
   [[nodiscard]] bool empty() const noexcept { return rank_ == 0; }
   [[nodiscard]] const i64* begin() const noexcept { return sizes_; }
   [[nodiscard]] const i64* end() const noexcept { return sizes_ + rank_; }
   i64 operator[](std::size_t axis) const noexcept { return sizes_[axis]; }
   i64& operator[](std::size_t axis) noexcept { return sizes_[axis]; }
+  /// Throws `too_large` past `kMaxRank`.
   void push_back(i64 entry) {
     if (rank_ == kMaxRank) refuse_another_axis();
     sizes_[rank_++] = entry;

@@ -72,7 +72,9 @@ Card examine(const Driver& driver, int ordinal) {
            .flushes_subnormals = false,
            .has_f64 = true,
            .has_f16_tiles = has_tensor_cores(compiler.target()),
-           .has_bf16_tiles = has_tensor_cores(compiler.target())},
+           .has_bf16_tiles = has_tensor_cores(compiler.target()),
+           // On an H100, a step of a model of 2.5 GB took 1,207 us with 8 and 1,035 with 16.
+           .preferred_loads_in_flight = 16},
           device,
           compiler};
 }

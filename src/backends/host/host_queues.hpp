@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "backends/host/thread_starter.hpp"
-#include "backends/host/wakeup.hpp"
+#include "base/wakeup.hpp"
 #include "runtime/backend.hpp"
 
 namespace reprise::host {
@@ -63,14 +63,14 @@ class HostQueues {
     std::mutex mutex;
     std::deque<std::vector<Task>> waiting;
     std::atomic<std::size_t> waiting_count = 0;
-    Wakeup has_work;
+    detail::Wakeup has_work;
 
     /// The tasks of a point that a waiting thread runs, which the worker's points come after.
     std::vector<Task> kept;
     std::atomic<bool> has_kept = false;
 
     std::atomic<detail::Point> reached = 0;
-    Wakeup progressed;
+    detail::Wakeup progressed;
   };
 
   void start(Queue& queue);

@@ -111,7 +111,7 @@ class Survey {
         .max_groups = std::to_array(limits().maxComputeWorkGroupCount),
         .cuts_loops = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
         .fences_wait_for_group = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
-        .misfolds_floats = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
+        .has_lavapipe_float_faults = v12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
     };
     find_float_controls(features);
     find_subgroups(features);
@@ -190,6 +190,8 @@ class Survey {
         .has_f16_tiles = features.matrix_units.has_f16,
         .has_bf16_tiles = features.matrix_units.has_bf16,
     };
+    // On an H100, a step of a model of 2.5 GB took 1,394 us with 8 and 1,511 with 16.
+    if (info.is_gpu()) info.preferred_loads_in_flight = 8;
     for (const VkMemoryHeap& heap : std::span(adapter.memory.memoryHeaps, adapter.memory.memoryHeapCount)) {
       if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0)
         info.memory_bytes = std::max<u64>(info.memory_bytes, heap.size);

@@ -14,11 +14,6 @@ constexpr u32 kCommandsInBatch = 32;
 /// Holds the arguments of any launch and its grid record, wherever the ring stands.
 constexpr u64 kScratchBytes = 4 * u64{ir::kMaxArgumentBytes};
 
-bool conflict(const Touch& left, const Touch& right) {
-  return (left.writes || right.writes) && left.address < right.address + right.size_bytes &&
-         right.address < left.address + left.size_bytes;
-}
-
 }  // namespace
 
 Batcher::Batcher(const Context& context, Submitter& submitter, detail::QueueIndex queue, GridKernels& kernels,

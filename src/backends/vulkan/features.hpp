@@ -58,7 +58,8 @@ struct Features {
   std::array<u32, 3> max_groups{};
   bool cuts_loops = false;
   bool fences_wait_for_group = false;
-  bool misfolds_floats = false;
+  /// lavapipe folds float constants wrongly, aborts on some atomics of `f64`, and errs in rounding doubles.
+  bool has_lavapipe_float_faults = false;
 };
 
 }  // namespace reprise::vulkan

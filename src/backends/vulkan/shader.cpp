@@ -69,13 +69,13 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   if (features.converts_f16) ir::hide_halves(kernel);
   ir::hide_counter_starts(kernel);
   ir::hide_for_starts(kernel);
-  if (features.misfolds_floats) ir::hide_float_constants(kernel);
+  if (features.has_lavapipe_float_faults) ir::hide_float_constants(kernel);
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
   if (features.fences_wait_for_group) replace_fences(kernel);
   address_memory(kernel, features);
-  if (features.misfolds_floats) retype_atomic_operands(kernel);
+  if (features.has_lavapipe_float_faults) retype_atomic_operands(kernel);
   ir::hide_single_bits(kernel);
 
   Shader shader{.arguments = bind_launch(kernel, variant.use != detail::Use::eager, features),
@@ -83,7 +83,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   sharing.resize(kernel.memories.size());
   sharing.back() = variant.use == detail::Use::loop_control ? Sharing::plain : Sharing::unchanging;
   ir::expand_math(kernel, {.fused_fma = features.fuses_fma, .f16_casts = features.converts_f16});
-  if (features.misfolds_floats) round_doubles_by_bits(kernel);
+  if (features.has_lavapipe_float_faults) round_doubles_by_bits(kernel);
   ir::expand_for_loops(kernel);
   ir::expand_integers(kernel);
   shader.code = write_spirv(kernel, sharing, shader.arguments.push_bytes, features);

@@ -103,7 +103,7 @@ Figures run_triangles_at(const Device& device, u32 scale) {
 
 Figures run_kcore_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
-  graph::Cores found;
+  graph::Kcore found;
   Figures figures = time_calls(2, [&] { found = kcore(device.stream(), graph, on_device()); });
   // A node of core k has k neighbours in that core, and no more than k in deeper ones.
   const std::vector<u32> cores = device.stream().read(found.numbers.buffer());
@@ -119,7 +119,7 @@ Figures run_kcore_at(const Device& device, u32 scale) {
 
 Figures run_mst_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
-  graph::SpanningForest forest;
+  graph::Mst forest;
   Figures figures = time_calls(2, [&] {
     forest = mst(device.stream(), graph, {}, on_device());
     device.stream().sync();

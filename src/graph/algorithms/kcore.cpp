@@ -57,7 +57,7 @@ void peel(Span<u32> state, Span<u32> queued, Span<const u32> wave, Span<const u3
 
 }  // namespace
 
-Cores kcore(const Stream& stream, const Graph& graph, const RunOptions& run) {
+Kcore kcore(const Stream& stream, const Graph& graph, const RunOptions& run) {
   const Run call("kcore", stream, graph, run);
   if (graph.node_count() == 0) return {call.deliver(std::vector<u32>())};
   const NeighbourPairs pairs = place_pairs(call, true);

@@ -24,10 +24,6 @@ constexpr Shape kGpuShape{256, 4096};
 constexpr Shape kCpuShape{1, 8192};
 constexpr Shape kSmallShape{64, 1024};
 
-bool is_gpu(const DeviceInfo& device) {
-  return device.kind == DeviceKind::discrete_gpu || device.kind == DeviceKind::integrated_gpu;
-}
-
 // A row's kept arcs lie at its start, in any order.
 void keep_rising(Span<const u32> offsets, Span<const u32> neighbours, Span<const u8> directions, Span<u32> lengths,
                  Span<u32> kept, Span<u8> kept_directions) {
@@ -143,7 +139,7 @@ template <TriangleTerm Term>
 const auto& kernel_on(const DeviceInfo& device) {
   if (device.kind == DeviceKind::cpu) return shaped_kernel<Term, kCpuShape>();
   const bool has_room = device.max_shared_bytes >= 3 * sizeof(u32) * kGpuShape.slots;
-  return is_gpu(device) && has_room ? shaped_kernel<Term, kGpuShape>() : shaped_kernel<Term, kSmallShape>();
+  return device.is_gpu() && has_room ? shaped_kernel<Term, kGpuShape>() : shaped_kernel<Term, kSmallShape>();
 }
 
 const auto& kernel_on(const DeviceInfo& device, TriangleTerm term) {
@@ -159,7 +155,7 @@ const auto& kernel_on(const DeviceInfo& device, TriangleTerm term) {
 
 void for_each_slice(const Run& run, u64 count, u64 arc_count, detail::FunctionRef<void(u32, u32)> launch) {
   // Some tens of milliseconds each. Every launch ends with a few long rows on an idle device.
-  const u64 arcs_per_slice = u64{1} << (is_gpu(run.stream().device().info()) ? 25U : 20U);
+  const u64 arcs_per_slice = u64{1} << (run.stream().device().info().is_gpu() ? 25U : 20U);
   const u64 length = count / (arc_count / arcs_per_slice + 1) + 1;
   for (u64 first = 0; first < count; first += length) {
     const u64 end = std::min(first + length, count);

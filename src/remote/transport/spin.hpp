@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/cores.hpp"
+#include "base/spin.hpp"
 
 namespace reprise::detail::remote {
 
@@ -15,12 +16,8 @@ bool spin_until(const Condition& holds, std::chrono::nanoseconds timeout = std::
   constexpr std::chrono::nanoseconds kSpinTime = std::chrono::milliseconds(3);
   constexpr unsigned kLeastCores = 8;
   static const bool kHasSpareCores = allowed_cores() >= kLeastCores;
-  const auto end = std::chrono::steady_clock::now() + std::min(timeout, kSpinTime);
-  while (!holds()) {
-    if (!kHasSpareCores || std::chrono::steady_clock::now() >= end) return false;
-    std::this_thread::yield();
-  }
-  return true;
+  return holds() ||
+         (kHasSpareCores && spin_for(std::min(timeout, kSpinTime), holds, [] { std::this_thread::yield(); }));
 }
 
 }  // namespace reprise::detail::remote

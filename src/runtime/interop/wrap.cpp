@@ -130,8 +130,8 @@ void* native_handle(const Stream& stream, const AnyBuffer& buffer, const ExportO
   state.require_not_recording(kCall);
   check_buffer({kCall, device}, "buffer", buffer, options.is_output);
   Interop& interop = interop_of(device, kCall);
-  if (options.waits && !buffer.is_read_only()) wait_for_uses(device, kCall, buffer);
-  if (!options.is_output) require_computed(device, buffer, options.waits);
+  if (options.wait && !buffer.is_read_only()) wait_for_uses(device, kCall, buffer);
+  if (!options.is_output) require_computed(device, buffer, options.wait);
   interop.shared_ranges.add(device.scheduler, Handles::storage(buffer));
   return reinterpret_cast<void*>(address_of(buffer));
 }

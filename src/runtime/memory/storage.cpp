@@ -72,17 +72,20 @@ AnyBuffer AnyBuffer::slice(const Count& offset, const Count& count) const {
   return part;
 }
 
-AnyBuffer AnyBuffer::checked(ElementType type, bool read_only) const {
+AnyBuffer::AnyBuffer(const AnyBuffer&) noexcept = default;
+AnyBuffer& AnyBuffer::operator=(const AnyBuffer&) noexcept = default;
+AnyBuffer& AnyBuffer::operator=(AnyBuffer&&) noexcept = default;
+AnyBuffer::~AnyBuffer() = default;
+
+AnyBuffer::AnyBuffer(const AnyBuffer& buffer, ElementType type, bool read_only) : AnyBuffer(buffer) {
   if (storage_ && type != type_) {
     throw detail::bad_argument("Buffer", "buffer", "of " + to_string(type), "one of " + to_string(type_));
   }
   if (storage_ && read_only_ && !read_only) {
     throw detail::bad_argument("Buffer", "buffer", "writable", "a read-only one");
   }
-  AnyBuffer buffer = *this;
-  buffer.type_ = type;
-  buffer.read_only_ = read_only;
-  return buffer;
+  type_ = type;
+  read_only_ = read_only;
 }
 
 }  // namespace reprise

@@ -17,7 +17,7 @@ enum class Optimising : u8 {
   everywhere,
 };
 
-/// What holds for a recording that this thread makes now: the innermost `ScopedOptimising`, or else `REPRISE_OPTIMISE`.
+/// What holds for a recording that this thread makes now: the innermost `ScopedOptimising`, or else `REPRISE_OPTIMIZE`.
 /// Throws `invalid_argument` for a value that means nothing.
 Optimising chosen_optimising();
 

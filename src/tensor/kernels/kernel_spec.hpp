@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tensor/public_insides.hpp"
+
 namespace reprise::lazy {
 
 /// A value that the kernel computes at each of its points.

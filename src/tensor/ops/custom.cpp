@@ -24,16 +24,17 @@ AnyScalar converted(const std::string& name, const AnyScalar& scalar, ElementTyp
 }
 
 void require_fit(const std::string& name, const Parameter& parameter, const CustomArgument& argument) {
-  const std::optional<Output>& output = Insides::output(argument);
+  const std::optional<CustomOutput>& output = Insides::output(argument);
   const bool is_scalar = Insides::scalar(argument).has_value();
   if (parameter.kind == Parameter::Kind::scalar) {
     if (!is_scalar)
-      throw bad_argument("apply", name, "a scalar " + to_string(parameter.type), output ? "an Output" : "a tensor");
+      throw bad_argument("apply", name, "a scalar " + to_string(parameter.type),
+                         output ? "a CustomOutput" : "a tensor");
     return;
   }
   const std::string expected = "a tensor of " + to_string(parameter.type);
   if (is_scalar || (output && parameter.kind == Parameter::Kind::const_buffer)) {
-    throw bad_argument("apply", name, expected, is_scalar ? "a scalar" : "an Output, which nothing has written");
+    throw bad_argument("apply", name, expected, is_scalar ? "a scalar" : "a CustomOutput, which nothing has written");
   }
   const ScalarType type = output ? output->type : tensor_of("apply", Insides::tensor(argument)).type();
   require_tensor_type("apply", type);
@@ -80,7 +81,7 @@ std::vector<Tensor> apply(const Stream& stream, const AnyKernel& kernel, const G
     require_fit(name, parameters[index], argument);
     if (const std::optional<AnyScalar>& scalar = Insides::scalar(argument)) {
       operands.push_back(scalar_operand(converted(name, *scalar, parameters[index].type)));
-    } else if (const std::optional<Output>& output = Insides::output(argument)) {
+    } else if (const std::optional<CustomOutput>& output = Insides::output(argument)) {
       operands.push_back(
           shaped_operand(results.emplace_back(unmade("apply", home, output->type, output->shape)), Source::result));
     } else if (parameters[index].kind == Parameter::Kind::buffer) {

@@ -78,17 +78,6 @@ Tensor map_by_rule(OpCode code, const std::array<const TensorOrScalar*, Count>& 
 
 }  // namespace
 
-Tensor map(OpCode op, const TensorRef& x) {
-  const TensorOrScalar operand(x);
-  return map_by_rule<1>(op, {&operand});
-}
-
-Tensor map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b) { return map_by_rule<2>(op, {&a, &b}); }
-
-Tensor map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b, const TensorOrScalar& c) {
-  return map_by_rule<3>(op, {&a, &b, &c});
-}
-
 Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const TensorOrScalar& a) {
   return submit_map<1>(code, type, result_type, {&a}, 0);
 }
@@ -103,6 +92,19 @@ Tensor map_as(OpCode code, ScalarType type, ScalarType result_type, const Tensor
 }
 
 }  // namespace lazy
+
+Tensor detail::tensors::map(OpCode op, const TensorRef& x) {
+  const TensorOrScalar operand(x);
+  return lazy::map_by_rule<1>(op, {&operand});
+}
+
+Tensor detail::tensors::map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b) {
+  return lazy::map_by_rule<2>(op, {&a, &b});
+}
+
+Tensor detail::tensors::map(OpCode op, const TensorOrScalar& a, const TensorOrScalar& b, const TensorOrScalar& c) {
+  return lazy::map_by_rule<3>(op, {&a, &b, &c});
+}
 
 Tensor cast(TensorRef x, ScalarType type) {
   lazy::require_tensor_type("cast", type);

@@ -137,7 +137,11 @@ Tensor reduce_as(OpCode code, ScalarType type, ScalarType result_type, const Ten
   return result;
 }
 
-Tensor reduce(OpCode op, const TensorRef& x, const Axes& axes, ReduceOptions options) {
+}  // namespace lazy
+
+using namespace lazy;
+
+Tensor detail::tensors::reduce(OpCode op, const TensorRef& x, const Axes& axes, const ReductionOptions& options) {
   const OpRow& row = row_of(op);
   const Tensor& tensor = tensor_of(row.name, x);
   const u32 set = checked_axes(row.name, axes, tensor.rank());
@@ -146,18 +150,14 @@ Tensor reduce(OpCode op, const TensorRef& x, const Axes& axes, ReduceOptions opt
   return reduce_as(op, working_type(type), type, x, set, options.keepdims);
 }
 
-}  // namespace lazy
-
-using namespace lazy;
-
-Tensor mean(TensorRef x, const Axes& axes, ReduceOptions options) {
+Tensor mean(TensorRef x, const Axes& axes, const ReductionOptions& options) {
   const Tensor& tensor = tensor_of("mean", x);
   const u32 set = checked_axes("mean", axes, tensor.rank());
   const ScalarType type = type_under("mean", TypeRule::floats, tensor.type());
   return mean_as(type, take("mean", x), set, options.keepdims);
 }
 
-Tensor var(TensorRef x, const Axes& axes, ReduceOptions options) {
+Tensor var(TensorRef x, const Axes& axes, const ReductionOptions& options) {
   const Tensor values = take("var", x);
   const u32 set = checked_axes("var", axes, values.rank());
   const ScalarType result_type = type_under("var", TypeRule::floats, values.type());
@@ -166,11 +166,11 @@ Tensor var(TensorRef x, const Axes& axes, ReduceOptions options) {
   return mean_as(result_type, std::move(squares), set, options.keepdims);
 }
 
-Tensor argmax(TensorRef x, std::optional<i64> axis, ReduceOptions options) {
+Tensor argmax(TensorRef x, std::optional<i64> axis, const ReductionOptions& options) {
   return position_of_extreme("argmax", x, axis, options.keepdims, true);
 }
 
-Tensor argmin(TensorRef x, std::optional<i64> axis, ReduceOptions options) {
+Tensor argmin(TensorRef x, std::optional<i64> axis, const ReductionOptions& options) {
   return position_of_extreme("argmin", x, axis, options.keepdims, false);
 }
 

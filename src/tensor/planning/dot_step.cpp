@@ -10,13 +10,6 @@
 namespace reprise::lazy {
 namespace {
 
-/// The wide loads that each invocation has in flight. More share each load of the vector among more rows. On an H100, a
-/// step of a model of 2.5 GB took 1,207 us with 8 and 1,035 with 16 through CUDA, and 1,394 and 1,511 through Vulkan.
-i64 loads_for(const DeviceInfo& device) {
-  if (device.kind == DeviceKind::software) return 4;
-  return device.groups_make_progress ? 16 : 8;
-}
-
 struct Bound {
   Description description;
   /// For a part: the end of its groups.
@@ -70,7 +63,8 @@ Bound describe_part(const StepContext& context, Cluster body, const Size& first_
 
   const Size length = body.sizes.back();
   const Size outer = product(std::span(body.sizes).subspan(first_axis, body.sizes.size() - first_axis - 1));
-  const i64 loads = loads_for(device) / (spec.vector.team.turns * std::ssize(dots));
+  // More loads share each load of the vector among more rows.
+  const i64 loads = device.preferred_loads_in_flight / (spec.vector.team.turns * std::ssize(dots));
   i64 points = std::min<i64>(std::bit_floor(static_cast<u32>(std::max<i64>(loads, 1))),
                              std::max(spec.vector.team.members / 2, 1U));
   while (points > 1 && (length < points || outer * length < points * least_groups)) points /= 2;

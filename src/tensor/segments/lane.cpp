@@ -11,11 +11,12 @@
 #include "tensor/segments/run_segment.hpp"
 
 namespace reprise {
+
+detail::tensors::Array::~Array() { lane.drop(*this); }
+
 namespace lazy {
 
 using detail::Handles;
-
-Array::~Array() { lane.drop(*this); }
 
 Lane& Lane::of(const Stream& stream) {
   return static_cast<Lane&>(detail::pending_work(stream, [] { return std::make_unique<Lane>(); }));

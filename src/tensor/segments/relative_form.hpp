@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include "tensor/public_insides.hpp"
+
 namespace reprise::lazy {
 
 /// In the key, an op is one of these and then its operands. Its words are its `rank` sizes, and then theirs.

@@ -154,7 +154,7 @@ TEST_P(Structure, WeightedClusteringTakesTinyAndNegativeWeightsAndNoOthers) {
 TEST_P(Structure, CoreNumbersAreThoseOfPeeling) {
   for (const Graph& graph : varied_graphs()) {
     const std::vector<u32> cores = plain_cores(graph);
-    const Cores found = kcore(stream(), graph);
+    const Kcore found = kcore(stream(), graph);
     EXPECT_EQ(found.numbers, cores);
     EXPECT_EQ(found.degeneracy, cores.empty() ? 0 : std::ranges::max(cores));
   }
@@ -166,7 +166,7 @@ TEST_P(Structure, TheSpanningForestPrefersEarlierEdges) {
                                      Direction::directed, {0, -0.0F, 2e-45F, 0, -1, -INFINITY, -2, -3, INFINITY}));
   for (const Graph& graph : graphs) {
     for (const MstOptions& options : {MstOptions{}, {.weighted = false}, {.maximum = true}}) {
-      const SpanningForest forest = mst(stream(), graph, options);
+      const Mst forest = mst(stream(), graph, options);
       EXPECT_EQ(forest.edges, kruskal(graph, options));
       EXPECT_EQ(forest.tree_count, components(stream(), graph).count);
     }

@@ -163,13 +163,13 @@ TEST_P(Sharing, ExportThrowsWhatAReadWould) {
   const auto throws = [&](ErrorCode code, ExportOptions options) {
     return fails_with(code, {"never computed"}, [&] { (void)native_handle(stream(), buffer, options); });
   };
-  EXPECT_TRUE(throws(ErrorCode::not_computed, {.waits = false}));
+  EXPECT_TRUE(throws(ErrorCode::not_computed, {.wait = false}));
   stream().fill(buffer, 1U);
   keep_busy(stream());
   fault_into(stream(), buffer);
-  void* const early = native_handle(stream(), buffer, {.waits = false});
+  void* const early = native_handle(stream(), buffer, {.wait = false});
   EXPECT_TRUE(throws(ErrorCode::kernel_fault, {}));
-  EXPECT_TRUE(throws(ErrorCode::kernel_fault, {.waits = false}));
+  EXPECT_TRUE(throws(ErrorCode::kernel_fault, {.wait = false}));
   EXPECT_EQ(native_handle(stream(), buffer, {.is_output = true}), early);
 }
 
@@ -207,8 +207,8 @@ TEST_P(CudaOrder, AForeignStreamRunsBetweenOursWithNoHostWait) {
   const Buffer<u32> out = stream().alloc<u32>(3);
   const ForeignWork work{"their copy", {in}, {out}};
   const auto copy = [&] {
-    const void* from = native_handle(stream(), in, {.waits = false});
-    void* to = native_handle(stream(), out, {.waits = false, .is_output = true});
+    const void* from = native_handle(stream(), in, {.wait = false});
+    void* to = native_handle(stream(), out, {.wait = false, .is_output = true});
     order_before(stream(), stranger().stream(), work);
     stranger().copy(to, from, 3, stranger().stream());
     order_after(stream(), stranger().stream(), work);

@@ -11,7 +11,7 @@ namespace {
 
 using N = const Node&;
 using Binary = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&);
-using Reduction = Tensor (*)(TensorRef, const Axes&, ReduceOptions);
+using Reduction = Tensor (*)(TensorRef, const Axes&, const ReductionOptions&);
 
 Tensor fold_inputs(N n, Binary op) {
   Tensor result = n[0];
@@ -39,7 +39,7 @@ Tensor reduced(N n, Reduction op, const Tensor& x) {
 
 Tensor extreme_position(N n, decltype(argmax) op) {
   const i64 axis = n.integer("axis");
-  const ReduceOptions options{.keepdims = n.integer("keepdims", 1) != 0};
+  const const ReductionOptions& options{.keepdims = n.integer("keepdims", 1) != 0};
   if (n.integer("select_last_index") == 0) return op(n[0], axis, options);
   return n[0].shape(axis) - 1 - op(flip(n[0], axis), axis, options);
 }

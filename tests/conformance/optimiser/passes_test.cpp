@@ -152,7 +152,7 @@ Recording<Words, Words> record_chain(const Device& device) {
 }
 
 TEST_P(Passes, ByDefaultARecordingIsOptimisedOnceItIsHotAndReplaysGoOnMeanwhile) {
-  const ScopedVariable unset("REPRISE_OPTIMISE", "");
+  const ScopedVariable unset("REPRISE_OPTIMIZE", "");
   const auto chain = record_chain(device());
   if (GetParam() == "reference") {
     EXPECT_THAT(chain.explain(), HasSubstr("replayed as recorded"));
@@ -178,11 +178,11 @@ TEST_P(Passes, ByDefaultARecordingIsOptimisedOnceItIsHotAndReplaysGoOnMeanwhile)
 
 TEST_P(Passes, TheEnvironmentTurnsThemOff) {
   {
-    const ScopedVariable off("REPRISE_OPTIMISE", "0");
+    const ScopedVariable off("REPRISE_OPTIMIZE", "0");
     EXPECT_THAT(record_chain(device()).explain(), testing::EndsWith("it is replayed as recorded\n"));
   }
-  const ScopedVariable wrong("REPRISE_OPTIMISE", "yes");
-  EXPECT_TRUE(fails_with(ErrorCode::incomplete_recording, {"REPRISE_OPTIMISE", "0, 1 or now"},
+  const ScopedVariable wrong("REPRISE_OPTIMIZE", "yes");
+  EXPECT_TRUE(fails_with(ErrorCode::incomplete_recording, {"REPRISE_OPTIMIZE", "0, 1 or now"},
                          [&] { record_chain(device()); }));
 }
 

@@ -152,8 +152,9 @@ TEST(TensorScore, ItAndTheBoundaryEqualARecomputationAfterEveryOp) {
         if (choice < 8) {
           handles.emplace_back(a_id, a.reshape({1}));
         } else if (choice < 11) {
-          keep({{a_id, b_id}, {}, 3}, apply(stream, kSumAndDifference, threads(1),
-                                            {a, b, Output{1, ScalarType::i32}, Output{1, ScalarType::i32}}));
+          keep({{a_id, b_id}, {}, 3},
+               apply(stream, kSumAndDifference, threads(1),
+                     {a, b, CustomOutput{1, ScalarType::i32}, CustomOutput{1, ScalarType::i32}}));
         } else if (choice < 13) {
           a.assign({}, b);
           keep({{a_id, b_id}}, {});
@@ -177,7 +178,7 @@ REPRISE_TENSOR_SUITE(TensorCustomOps);
 
 TEST_P(TensorCustomOps, AKernelRunsAloneAndAsPartOfASegment) {
   const Tensor x = counting({2, 2});
-  const Output like_x{x.shape(), x.type()};
+  const CustomOutput like_x{x.shape(), x.type()};
   EXPECT_THAT(apply(stream(), kSumAndDifference, threads(4), {x, x.transpose(), like_x, like_x})[1].to_vector<i32>(),
               ElementsAre(0, -1, 1, 0));
   const auto turn = [&](i32 shift) {
@@ -206,14 +207,14 @@ TEST_P(TensorCustomOps, AWrittenTensorIsCopiedAndStructsAndDeviceCountsPassThrou
 
 TEST_P(TensorCustomOps, WrongArgumentsAreThrownByTheCall) {
   const Tensor x = counting({1});
-  const Output out{1, ScalarType::i32};
+  const CustomOutput out{1, ScalarType::i32};
   const auto refuses = [&](std::initializer_list<std::string_view> words, ListOf<CustomArgument> arguments) {
     return fails_with(ErrorCode::invalid_argument, words,
                       [&] { apply(stream(), kSumAndDifference, threads(1), arguments); });
   };
   EXPECT_TRUE(refuses({"sum_and_difference", "4", "2"}, {x, x}));
   EXPECT_TRUE(refuses({"argument 1", "i32", "f32"}, {x, floats({1}), out, out}));
-  EXPECT_TRUE(refuses({"argument 0", "Output"}, {out, x, out, out}));
+  EXPECT_TRUE(refuses({"argument 0", "CustomOutput"}, {out, x, out, out}));
   EXPECT_TRUE(refuses({"argument 3", "scalar"}, {x, x, out, 1}));
   EXPECT_EQ(stats().pending.ops, 0U);
 }

@@ -11,7 +11,7 @@
 
 #include "backends/cpu/threads/whereabouts.hpp"
 #include "backends/host/thread_starter.hpp"
-#include "backends/host/wakeup.hpp"
+#include "base/wakeup.hpp"
 #include "runtime/backend.hpp"
 
 namespace reprise::cpu {
@@ -64,11 +64,11 @@ class ThreadPool {
     std::unique_ptr<Part[]> parts;
     /// The helpers that may be reading the above.
     alignas(kApartBytes) std::atomic<u32> visitors = 0;
-    host::Wakeup deserted;
+    detail::Wakeup deserted;
   };
 
   struct alignas(kApartBytes) Helper {
-    host::Wakeup wakeup;
+    detail::Wakeup wakeup;
     std::thread thread;
   };
 

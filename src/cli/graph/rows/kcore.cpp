@@ -8,7 +8,7 @@ namespace reprise::cli {
 namespace {
 
 Result peel(const JobInput& input) {
-  graph::Cores found = kcore(input.stream(), input.graph, input.run);
+  graph::Kcore found = kcore(input.stream(), input.graph, input.run);
   return {.columns = {{"kcore", graph::Column(std::move(found.numbers).vector())}},
           .order = Order::highest_first,
           .facts = {{"degeneracy", u64{found.degeneracy}}}};

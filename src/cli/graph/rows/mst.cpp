@@ -10,7 +10,7 @@ namespace {
 
 Job prepare(const Flags& flags) {
   return [maximum = flags.has("--maximum")](const JobInput& input) {
-    const graph::SpanningForest forest =
+    const graph::Mst forest =
         mst(input.stream(), input.graph, {.weighted = input.is_weighted, .maximum = maximum}, input.run);
     std::vector<graph::Edge> pairs;
     std::vector<f32> weights;

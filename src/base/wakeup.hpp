@@ -8,7 +8,9 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace reprise::host {
+#include "base/spin.hpp"
+
+namespace reprise::detail {
 
 /// Lets threads wait for a condition on atomics: they spin for a while, and then sleep. Falling asleep and being woken
 /// take tens of microseconds, which is more than many launches do.
@@ -22,11 +24,8 @@ class Wakeup {
   bool wait(std::chrono::nanoseconds spin, const Condition& holds, std::chrono::nanoseconds timeout = kCentury) {
     if (holds()) return true;
     const auto start = std::chrono::steady_clock::now();
-    for (spin = std::min(spin, timeout); std::chrono::steady_clock::now() - start < spin;) {
-      pause();
-      if (holds()) return true;
-    }
-    if (spin == timeout) return holds();
+    if (spin_for(std::min(spin, timeout), holds, pause_core)) return true;
+    if (spin >= timeout) return holds();
     std::unique_lock lock(mutex_);
     ++sleepers_;
     const bool is_met = changed_.wait_until(lock, start + std::min(timeout, kCentury), holds);
@@ -46,17 +45,9 @@ class Wakeup {
   // The longest timeout would overflow the clock.
   static constexpr std::chrono::nanoseconds kCentury = std::chrono::years(100);
 
-  static void pause() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-  }
-
   std::atomic<u32> sleepers_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
 };
 
-}  // namespace reprise::host
+}  // namespace reprise::detail
