@@ -21,7 +21,7 @@ foreach(name docs_readme docs_pages)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
 add_dependencies(docs_pages docs_readme)
-target_compile_options(docs_pages PRIVATE -Wno-shadow -Wno-unused-variable)
+target_compile_options(docs_pages PRIVATE -Wno-shadow -Wno-unused)
 target_link_libraries(docs_pages PRIVATE $<TARGET_NAME_IF_EXISTS:reprise_collective>)
 
 add_test(NAME docs COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_pages.py)

@@ -32,7 +32,10 @@ def run_program(command: list[str], blocks: list[Block], folder: Path) -> Iterat
         yield f"{[blocks[0].place, *printed][-1]}: ended with {result.returncode}\n{result.stderr}"
         return
     for block in blocks:
-        yield from differences(block.place, block.output, printed[block.place])
+        if block.place in printed:
+            yield from differences(block.place, block.output, printed[block.place])
+        else:
+            yield f"{block.place}: it did not run; if the page has changed, build docs_pages again"
 
 
 def run_readme(block: Block, programs: Path) -> Iterator[str]:
