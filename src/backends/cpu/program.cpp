@@ -15,6 +15,8 @@ constexpr double kNanosecondsPerThread = 8'000;
 constexpr double kChunkNanoseconds = 20'000;
 // The time of a group may have changed since it was measured, so a thread never takes much of its part at once.
 constexpr u64 kLeastChunksPerThread = 8;
+// A launch that is given few threads should take each about `kNanosecondsPerThread`. After this long it was misjudged.
+constexpr std::chrono::microseconds kPatience{40};
 // Below this, a launch is not worth two looks at the clock.
 constexpr double kUntimedNanoseconds = 2'000;
 // About how long a thread that works alone goes without asking whether the device was closed.
@@ -117,6 +119,12 @@ void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 gro
     group_nanoseconds_.store(alone.group_nanoseconds, std::memory_order_relaxed);
     if (end == groups || frame.is_cancelled->load(std::memory_order_relaxed)) return;
     split = split_for(groups - end, alone.group_nanoseconds, threads);
+  }
+
+  // A search's step over a million nodes follows one over none, with the same grid.
+  if (may_change && split.threads < threads) {
+    split.patience = kPatience;
+    split.chunk = std::clamp<u64>(groups / (threads * kLeastChunksPerThread), 1, split.chunk);
   }
 
   // Only this thread's chunks are timed, without the waking of helpers or the wait for them.

@@ -46,6 +46,7 @@ void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, 
   Job& job = jobs_.at(queue);
   job.chunk = std::clamp<u64>(split.chunk, 1, count);
   job.work = &work;
+  job.part_count = seats;
   for (u32 seat = 0; seat < seats; ++seat) {
     job.parts[seat].next.store(begin, std::memory_order_relaxed);
     begin += count / seats + (seat < count % seats ? 1 : 0);
@@ -55,8 +56,20 @@ void ThreadPool::run(detail::QueueIndex queue, u64 begin, u64 end, Split split, 
   job.open_seats = seats;
   for (u32 seat = 1; seat < seats; ++seat) helpers_[seat].wakeup.notify();
   const Clock::time_point start = Clock::now();
-  take_chunks(job, 0, seats);
+  const auto most_seats = static_cast<u32>(std::min<u64>(threads_, count));
+  bool may_grow = split.patience && seats < most_seats;
+  take_chunks(job, 0, [&] {
+    if (!may_grow || Clock::now() - start < *split.patience) return;
+    may_grow = false;
+    offer_more_seats(job, most_seats);
+  });
   job.deserted.wait(spin_after_work_since(start), [&] { return job.visitors == 0; });
+}
+
+void ThreadPool::offer_more_seats(Job& job, u32 seats) {
+  // A job that a helper has closed stays closed.
+  if (u32 offered = job.part_count; !job.open_seats.compare_exchange_strong(offered, seats)) return;
+  for (u32 seat = job.part_count; seat < seats; ++seat) helpers_[seat].wakeup.notify();
 }
 
 void ThreadPool::start_helpers() {
@@ -94,17 +107,20 @@ void ThreadPool::visit(Job& job, u32 seat) {
   // Before it counts itself in, so that nobody waits for the move.
   whereabouts_.settle(seat, offered);
   ++job.visitors;
-  if (const u32 seats = job.open_seats; seat < seats) take_chunks(job, seat, seats);
+  if (seat < job.open_seats) take_chunks(job, seat, [] {});
   if (--job.visitors == 0) job.deserted.notify();
 }
 
-void ThreadPool::take_chunks(Job& job, u32 seat, u32 seats) {
-  for (u32 turn = 0; turn < seats; ++turn) {
+template <class AfterChunk>
+void ThreadPool::take_chunks(Job& job, u32 seat, AfterChunk after_chunk) {
+  for (u32 turn = 0; turn < job.part_count; ++turn) {
     if (job.open_seats == 0) return;
-    Part& part = job.parts[(seat + turn) % seats];
+    Part& part = job.parts[(seat + turn) % job.part_count];
     while (part.next.load(std::memory_order_relaxed) < part.end) {
       const u64 begin = part.next.fetch_add(job.chunk, std::memory_order_relaxed);
-      if (begin < part.end) (*job.work)(seat, begin, std::min(begin + job.chunk, part.end));
+      if (begin >= part.end) break;
+      (*job.work)(seat, begin, std::min(begin + job.chunk, part.end));
+      after_chunk();
     }
   }
   job.open_seats = 0;

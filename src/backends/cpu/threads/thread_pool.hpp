@@ -4,8 +4,10 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -18,10 +20,12 @@ namespace reprise::cpu {
 
 /// How a range of items is shared out.
 struct Split {
-  /// The most threads that take part, the caller among them.
+  /// The threads that begin, the caller among them.
   u32 threads = 1;
   /// How many items a thread takes at a time.
   u64 chunk = 1;
+  /// If items are still left after this long, the pool's other threads join in, up to one for each item.
+  std::optional<std::chrono::nanoseconds> patience = {};
 };
 
 /// Helps the queues' threads with large ranges of work. Its threads start with the first such range, and sleep when
@@ -32,7 +36,8 @@ struct Split {
 /// slow to wake.
 class ThreadPool {
  public:
-  /// Must not throw. No two calls with the same seat, which is less than `Split::threads`, overlap within one `run`.
+  /// Must not throw. No two calls with the same seat overlap within one `run`. A seat is less than the number of items
+  /// and of threads, and without a `patience` than `Split::threads`.
   using Work = detail::FunctionRef<void(u32 seat, u64 begin, u64 end)>;
 
   /// `threads` counts the caller of `run`.
@@ -61,6 +66,8 @@ class ThreadPool {
     alignas(kApartBytes) std::atomic<u32> open_seats = 0;
     u64 chunk = 1;
     const Work* work = nullptr;
+    /// The seats that were on offer at first. Later ones have no part of their own.
+    u32 part_count = 0;
     std::unique_ptr<Part[]> parts;
     /// The helpers that may be reading the above.
     alignas(kApartBytes) std::atomic<u32> visitors = 0;
@@ -76,7 +83,9 @@ class ThreadPool {
   void serve(u32 seat);
   [[nodiscard]] bool has_work_for(u32 seat) const;
   void visit(Job& job, u32 seat);
-  static void take_chunks(Job& job, u32 seat, u32 seats);
+  void offer_more_seats(Job& job, u32 seats);
+  template <class AfterChunk>
+  static void take_chunks(Job& job, u32 seat, AfterChunk after_chunk);
 
   const u32 threads_;
   host::ThreadStarter starter_;

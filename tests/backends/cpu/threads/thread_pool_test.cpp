@@ -84,5 +84,18 @@ TEST(ThreadPool, WorkForOneThreadStartsNoOther) {
   EXPECT_TRUE(eventually([] { return states_of_threads("reprise-cpu").empty(); }));
 }
 
+TEST(ThreadPool, CallsInItsOtherThreadsWhenWorkOutlastsItsPatience) {
+  cpu::ThreadPool pool(4);
+  std::array<std::atomic<u32>, 4> items{};
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  const auto all_have_come = [&] { return std::ranges::all_of(items, [](const auto& count) { return count > 0; }); };
+  pool.run(0, 0, 100, {.threads = 2, .patience = std::chrono::nanoseconds(0)}, [&](u32 seat, u64, u64) {
+    if (++items.at(seat) == 1 && seat == 0) return;
+    while (!all_have_come() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  });
+  EXPECT_TRUE(all_have_come());
+  EXPECT_EQ(items[0] + items[1] + items[2] + items[3], 100);
+}
+
 }  // namespace
 }  // namespace reprise::test
