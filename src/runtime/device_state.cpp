@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/allowance.hpp"
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
@@ -18,6 +19,23 @@ namespace {
 
 constexpr u32 kMaxStagingSlots = 1024;
 constexpr u64 kMaxStagingSlotBytes = mebibytes(1024);
+
+/// Storage that counts against an allowance for as long as it lives.
+class ChargedStorage {
+ public:
+  ChargedStorage(std::shared_ptr<Allowance> allowance, u64 bytes) : allowance_(std::move(allowance)), bytes_(bytes) {
+    allowance_->take(bytes_);
+  }
+  ChargedStorage(const ChargedStorage&) = delete;
+  ChargedStorage& operator=(const ChargedStorage&) = delete;
+  ~ChargedStorage() { allowance_->give_back(bytes_); }
+
+  std::shared_ptr<Storage> storage;
+
+ private:
+  std::shared_ptr<Allowance> allowance_;
+  u64 bytes_;
+};
 
 // Trivial, so it can still be read by a global's destructor after the thread's other variables have gone.
 thread_local bool thread_streams_are_gone = false;
@@ -52,7 +70,12 @@ u64 DeviceState::max_buffer_bytes() const {
 }
 
 std::shared_ptr<Storage> DeviceState::allocate(std::string_view call, u64 size_bytes, QueueIndex queue) {
-  return make_storage(device_pool.allocate(call, size_bytes, queue), size_bytes, queue);
+  const auto make = [&] { return make_storage(device_pool.allocate(call, size_bytes, queue), size_bytes, queue); };
+  std::shared_ptr<Allowance> allowance = ScopedAllowance::current();
+  if (!allowance) return make();
+  const auto charged = std::make_shared<ChargedStorage>(std::move(allowance), size_bytes);
+  charged->storage = make();
+  return {charged, charged->storage.get()};
 }
 
 std::shared_ptr<Storage> DeviceState::make_storage(MemoryPool::Lease block, u64 size_bytes, QueueIndex queue) {

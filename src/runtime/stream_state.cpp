@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/allowance.hpp"
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "base/process.hpp"
@@ -125,7 +126,11 @@ PendingWork& StreamState::pending_work(FunctionRef<std::unique_ptr<PendingWork>(
 }
 
 void StreamState::run_pending() const {
-  if (PendingWork* work = pending_.load(std::memory_order_acquire)) work->run(handle_of(*this));
+  PendingWork* work = pending_.load(std::memory_order_acquire);
+  if (work == nullptr) return;
+  // It is no part of the call whose command makes it run.
+  const ScopedAllowance unlimited(nullptr);
+  work->run(handle_of(*this));
 }
 
 void StreamState::run_body(FunctionRef<void()> body) const {

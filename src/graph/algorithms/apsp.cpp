@@ -32,7 +32,7 @@ Values<f32> gather_rows(const Run& run, const SourceBatches& batches, u64 row_co
 }  // namespace
 
 Values<f32> apsp(const Stream& stream, const Graph& graph, const ApspOptions& options, const RunOptions& run) {
-  const Run call("apsp", stream, graph, run);
+  const Call call("apsp", stream, graph, run);
   const std::vector<u32> sources = sources_or_all(call, options.sources);
   if (sources.empty()) return call.deliver(std::vector<f32>());
   if (sources.size() > kMostDistances / graph.node_count()) {

@@ -160,7 +160,7 @@ Buffer<LongSum> zero_sums(const Stream& stream, u64 count) {
 
 Betweenness betweenness(const Stream& stream, const Graph& graph, const BetweennessOptions& options,
                         const RunOptions& run) {
-  const Run call("betweenness", stream, graph, run);
+  const Call call("betweenness", stream, graph, run);
   std::vector<u32> sources = choose_sources(call, options);
   if (options.weighted) check_lengths(call);
   const u64 node_count = graph.node_count();
@@ -183,7 +183,7 @@ Betweenness betweenness(const Stream& stream, const Graph& graph, const Betweenn
 
 Betweenness edge_betweenness(const Stream& stream, const Graph& graph, const BetweennessOptions& options,
                              const RunOptions& run) {
-  const Run call("edge-betweenness", stream, graph, run);
+  const Call call("edge-betweenness", stream, graph, run);
   std::vector<u32> sources = choose_sources(call, options);
   const bool is_weighted = options.weighted && graph.is_weighted();
   if (is_weighted) check_lengths(call);

@@ -82,10 +82,12 @@ void replay_search(const Run& run, Orientation orientation, const SearchArcs& ar
 }  // namespace
 
 Bfs bfs(const Stream& stream, const Graph& graph, u32 source, const BfsOptions& options, const RunOptions& run) {
-  const Run call("bfs", stream, graph, run);
+  const Call call("bfs", stream, graph, run);
   call.check_node("`source`", source);
-  const PlacedCsr placed = place_csr(call.name(), call.resident(), {options.orientation}, {}, true);
-  const SearchShape shape(call, placed.neighbours.count);
+  const SearchShape shape(call, graph.array(Array::offsets, {options.orientation}).back());
+  // Depths, parents, the starts of levels and two bits for each node, and the queue.
+  const PlacedCsr placed =
+      call.leaving(3 * sizeof(u32) + 1, shape.layout.most_pieces * sizeof(Piece)).csr_in_windows({options.orientation});
   const Buffer<u32> depths = stream.alloc<u32>(shape.padded_items());
   const Buffer<u32> parents = stream.alloc<u32>(graph.node_count());
   if (!placed.neighbours.is_whole()) {

@@ -38,7 +38,7 @@ void score(Span<const f32> distances, Val<u32> node_count, Val<u32> is_wf_improv
 
 Values<f32> closeness(const Stream& stream, const Graph& graph, const ClosenessOptions& options,
                       const RunOptions& run) {
-  const Run call("closeness", stream, graph, run);
+  const Call call("closeness", stream, graph, run);
   if (graph.node_count() == 0) return call.deliver(std::vector<f32>());
   const SearchArcs arcs = DistanceSearch::arcs_for(call, options.orientation, options.weighted);
   const SearchShape shape(call, arcs.forward.neighbours.size(), graph.node_count());

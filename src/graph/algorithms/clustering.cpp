@@ -88,7 +88,7 @@ Clustering clustering(const Stream& stream, const Graph& graph, const Clustering
   if (options.weighted && options.definition == ClusteringDefinition::graphalytics) {
     throw detail::bad_argument("clustering", "the definition for weights", "networkx", "graphalytics");
   }
-  const Run call("clustering", stream, graph, run);
+  const Call call("clustering", stream, graph, run);
   if (graph.node_count() == 0) return {call.deliver(std::vector<f32>())};
   if (options.weighted) call.check_weights(true);
   const Buffer<f32> coefficients = find_coefficients(call, options);

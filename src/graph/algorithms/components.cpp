@@ -77,7 +77,8 @@ void join_samples(const Stream& stream, const DeviceCsr& csr, const DisjointSets
 Buffer<u32> label_weak_components(const Run& run) {
   const Stream& stream = run.stream();
   const Device device = stream.device();
-  const ArcWindows arcs(run, {});
+  // Parents, roots and samples.
+  const ArcWindows arcs(run.leaving(3 * sizeof(u32)), {});
   const DisjointSets sets(stream, run.graph().node_count());
   const Buffer<u32> giant = stream.alloc<u32>(1);
   if (arcs.is_whole()) {
@@ -106,7 +107,7 @@ Buffer<u32> label_weak_components(const Run& run) {
 
 Components components(const Stream& stream, const Graph& graph, const ComponentsOptions& options,
                       const RunOptions& run) {
-  const Run call("components", stream, graph, run);
+  const Call call("components", stream, graph, run);
   if (graph.node_count() == 0) return {call.deliver(std::vector<u32>())};
   const Buffer<u32> labels =
       options.strong && graph.is_directed() ? label_strong_components(call) : label_weak_components(call);

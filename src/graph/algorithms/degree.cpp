@@ -55,7 +55,7 @@ Buffer<const u32> runs_of(const Stream& stream, const ArcWindows& arcs, const Ar
 // A directed graph's in-degrees come from the same arcs, so that it needs no reverse view.
 Buffer<u32> count_ends(const Run& run, Orientation orientation) {
   const Stream& stream = run.stream();
-  const ArcWindows arcs(run, {});
+  const ArcWindows arcs(run.leaving((2 + kRuns) * sizeof(u32)), {});
   const Buffer<u32> degrees = stream.alloc<u32>(run.graph().node_count());
   stream.fill(degrees, 0U);
   if (!run.graph().is_directed()) {
@@ -81,7 +81,9 @@ Buffer<u32> count_ends(const Run& run, Orientation orientation) {
 // By rows and not by atomics, whose order would change the bits from run to run.
 void add_weights(const Run& run, Orientation orientation, const Buffer<f32>& degrees) {
   const Stream& stream = run.stream();
-  const ArcWindows arcs(run, {orientation}, {.weights = true});
+  // The `in` view may follow.
+  const u64 next_bytes = run.graph().is_directed() && orientation == Orientation::out ? kLeastWindowsBytes : 0;
+  const ArcWindows arcs(run.leaving((2 + 2 * kRuns) * sizeof(f32), next_bytes), {orientation}, {.weights = true});
   arcs.for_each(stream, [&](const ArcWindow& window) {
     const Buffer<f32> sums = stream.alloc<f32>(u64{window.row_count} * kRuns);
     segmented_reduce(stream, window.weights, runs_of(stream, arcs, window), sums);
@@ -93,7 +95,7 @@ void add_weights(const Run& run, Orientation orientation, const Buffer<f32>& deg
 }  // namespace
 
 Values<u32> degree(const Stream& stream, const Graph& graph, const DegreeOptions& options, const RunOptions& run) {
-  const Run call("degree", stream, graph, run);
+  const Call call("degree", stream, graph, run);
   const Buffer<u32> degrees = count_ends(call, options.orientation);
   call.report(1, 1);
   return call.deliver(degrees);
@@ -101,7 +103,7 @@ Values<u32> degree(const Stream& stream, const Graph& graph, const DegreeOptions
 
 Values<f32> weighted_degree(const Stream& stream, const Graph& graph, const DegreeOptions& options,
                             const RunOptions& run) {
-  const Run call("degree", stream, graph, run);
+  const Call call("degree", stream, graph, run);
   const Buffer<f32> degrees = stream.alloc<f32>(graph.node_count());
   if (graph.is_weighted()) {
     stream.fill(degrees, 0.0F);

@@ -13,6 +13,9 @@
 namespace reprise::graph {
 namespace {
 
+// The most that it holds at once, each with a value for each node.
+constexpr u64 kVectors = 6;
+
 void add_own(Span<const f32> incoming, Span<const f32> scores, Span<f32> next) {
   next[global_id()] = scores[global_id()] + incoming.load_or(global_id(), 0.0F);
 }
@@ -29,13 +32,14 @@ f64 sum_of_start(const std::vector<f64>& start, u32 node_count) {
 
 Eigenvector eigenvector(const Stream& stream, const Graph& graph, const EigenvectorOptions& options,
                         const RunOptions& run) {
-  const Run call("eigenvector", stream, graph, run);
+  const Call call("eigenvector", stream, graph, run);
   check_stopping(call.name(), options.tolerance, options.max_iterations);
   const f64 start_sum = sum_of_start(options.start, graph.node_count());
   if (graph.node_count() == 0) return {call.deliver(std::vector<f32>())};
   if (options.weighted) call.check_weights(true);
 
-  const IncomingSums sum_incoming(call, options.weighted ? ArcWeights::given : ArcWeights::none);
+  const IncomingSums sum_incoming(call.leaving(kVectors * sizeof(f32)),
+                                  options.weighted ? ArcWeights::given : ArcWeights::none);
   const Buffer<const u32> row_of_node = sum_incoming.row_of_node();
   const Buffer<f32> scores = upload_by_row(stream, sum_incoming, options.start, 1, start_sum);
   const StoppingRule rule{.absolute = options.tolerance * graph.node_count(),

@@ -14,6 +14,11 @@
 namespace reprise::graph {
 namespace {
 
+// The most that it holds at once, each with a value for each node.
+constexpr u64 kVectors = 9;
+// The first way's arcs must leave room for the least that the second needs: its degrees, its tiles, and two windows.
+constexpr u64 kVectorsOfWay = 2;
+
 void renumber(Span<const u32> from_rows, Span<const f32> from, Span<const u32> to_rows, Span<f32> to) {
   to[to_rows[global_id()]] = from.load_or(from_rows[global_id()].load(), 0.0F);
 }
@@ -38,14 +43,15 @@ struct Way {
 }  // namespace
 
 Hits hits(const Stream& stream, const Graph& graph, const HitsOptions& options, const RunOptions& run) {
-  const Run call("hits", stream, graph, run);
+  const Call call("hits", stream, graph, run);
   check_stopping(call.name(), options.tolerance, options.max_iterations);
   check_distribution(call.name(), "start", options.start, graph.node_count());
   if (graph.node_count() == 0) return {call.deliver(std::vector<f32>()), call.deliver(std::vector<f32>())};
   if (options.weighted) call.check_weights();
 
-  const Way out(call, options.weighted, Orientation::out);
-  const Way in(call, options.weighted, Orientation::in);
+  const Way out(call.leaving((kVectors + kVectorsOfWay) * sizeof(f32), kLeastWindowsBytes), options.weighted,
+                Orientation::out);
+  const Way in(call.leaving(kVectors * sizeof(f32)), options.weighted, Orientation::in);
   const f64 greatest = options.start.empty() ? 1 : std::ranges::max(options.start);
   const Buffer<f32> authorities = upload_by_row(stream, out.sums, options.start, 1, greatest);
   scale_to_unit_length(stream, authorities);

@@ -15,6 +15,9 @@
 namespace reprise::graph {
 namespace {
 
+// The most that it holds at once, each with a value for each node.
+constexpr u64 kVectors = 7;
+
 // The first iteration takes the whole start for the change. It also adds beta and removes the start, once.
 void begin(Span<const f32> scores, Span<f32> changes, Span<f32> added) {
   changes[global_id()] = scores[global_id()];
@@ -44,12 +47,13 @@ void check(const KatzOptions& options, u32 node_count) {
 }  // namespace
 
 Katz katz(const Stream& stream, const Graph& graph, const KatzOptions& options, const RunOptions& run) {
-  const Run call("katz", stream, graph, run);
+  const Call call("katz", stream, graph, run);
   check(options, graph.node_count());
   if (graph.node_count() == 0) return {call.deliver(std::vector<f32>())};
   if (options.weighted) call.check_weights(true);
 
-  const IncomingSums sum_incoming(call, options.weighted ? ArcWeights::given : ArcWeights::none);
+  const IncomingSums sum_incoming(call.leaving(kVectors * sizeof(f32)),
+                                  options.weighted ? ArcWeights::given : ArcWeights::none);
   const Buffer<const u32> row_of_node = sum_incoming.row_of_node();
   const Grid each = threads(graph.node_count());
   const Buffer<f32> scores = upload_by_row(stream, sum_incoming, options.start, 0);

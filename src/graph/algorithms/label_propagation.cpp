@@ -94,7 +94,7 @@ u32 propagate_by_colour(const Run& run, const DeviceCsr& csr, const Buffer<u32>&
 
 LabelPropagation label_propagation(const Stream& stream, const Graph& graph, const LabelPropagationOptions& options,
                                    const RunOptions& run) {
-  const Run call("label-propagation", stream, graph, run);
+  const Call call("label-propagation", stream, graph, run);
   if (options.max_iterations == 0) throw detail::bad_argument(call.name(), "`max_iterations`", "at least 1", "0");
   const Buffer<u32> labels = own_labels(stream, graph.node_count());
   u32 iterations = options.iterations.value_or(0);

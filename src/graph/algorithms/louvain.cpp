@@ -72,7 +72,7 @@ Louvain louvain(const Stream& stream, const Graph& graph, const LouvainOptions& 
   u64 sweeps = 0;
   RunOptions counting = run;
   if (run.progress) counting.progress = [&](const Progress& now) { run.progress({now.stage, sweeps + now.done}); };
-  const Run call("louvain", stream, graph, counting);
+  const Call call("louvain", stream, graph, counting);
   if (options.weighted) call.check_weights();
 
   const std::optional<Level> first = first_level(call, options.weighted);

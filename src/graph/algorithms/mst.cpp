@@ -112,7 +112,7 @@ Buffer<bool> mark_forest(const Run& run, const MstOptions& options) {
 }  // namespace
 
 Mst mst(const Stream& stream, const Graph& graph, const MstOptions& options, const RunOptions& run) {
-  const Run call("mst", stream, graph, run);
+  const Call call("mst", stream, graph, run);
   if (graph.edge_count() > u64{std::numeric_limits<i32>::max()}) {
     throw detail::bad_argument("mst", "the number of edges", "less than 2^31", std::to_string(graph.edge_count()),
                                ErrorCode::too_large);

@@ -186,9 +186,15 @@ Beginning begin_personal(const Stream& stream, const IncomingSums& sums, const P
           .dangling = upload(options.dangling.empty() ? jumps : distribution(options.dangling, row_of_node))};
 }
 
+bool is_personalised(const PageRankOptions& options) {
+  return !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
+}
+
 IncomingSums sums_for(const Run& run, const PageRankOptions& options) {
   if (options.weighted) run.check_weights();
-  return {run, options.weighted ? ArcWeights::shares : ArcWeights::none};
+  // Ranks, shares and sums; the three vectors that begin a personalised run; and the result with its order.
+  const u64 vectors = 3 + (is_personalised(options) ? 3 : 0) + (run.options().leave_on_device ? 2 : 0);
+  return {run.leaving(vectors * sizeof(f32)), options.weighted ? ArcWeights::shares : ArcWeights::none};
 }
 
 }  // namespace
@@ -200,7 +206,7 @@ PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const P
 PageRankSolver::PageRankSolver(const IncomingSums& sums, const PageRankOptions& options, Bounds bounds)
     : run_(sums.run()), sum_incoming_(sums) {
   const Stream& stream = run_.stream();
-  const bool is_personal = !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
+  const bool is_personal = is_personalised(options);
   const Beginning first =
       is_personal ? begin_personal(stream, sum_incoming_, options) : begin_equal(sum_incoming_, options);
   const u32 group_total = std::min(first.row_count / kGroupSize + 1, kMostGroups);
@@ -271,8 +277,9 @@ Buffer<f32> PageRankSolver::ranks_on_device() const {
 
 PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOptions& options, const RunOptions& run) {
   check(options, graph.node_count());
-  if (graph.node_count() == 0) return {Run("pagerank", stream, graph, run).deliver(std::vector<f32>())};
-  return pagerank(sums_for(Run("pagerank", stream, graph, run), options), options);
+  const Call call("pagerank", stream, graph, run);
+  if (graph.node_count() == 0) return {call.deliver(std::vector<f32>())};
+  return pagerank(sums_for(call, options), options);
 }
 
 PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options) {

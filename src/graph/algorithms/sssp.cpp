@@ -21,14 +21,14 @@ Sssp search_without_negatives(const Run& run, u32 source, const SsspOptions& opt
 }  // namespace
 
 Sssp sssp(const Stream& stream, const Graph& graph, u32 source, const SsspOptions& options, const RunOptions& run) {
-  const Run call("sssp", stream, graph, run);
+  const Call call("sssp", stream, graph, run);
   call.check_node("`source`", source);
   return search_without_negatives(call, source, options);
 }
 
 BellmanFord bellman_ford(const Stream& stream, const Graph& graph, u32 source, const SsspOptions& options,
                          const RunOptions& run) {
-  const Run call("bellman-ford", stream, graph, run);
+  const Call call("bellman-ford", stream, graph, run);
   call.check_node("`source`", source);
   if (options.weighted) call.check_weights(true);
   if (!options.weighted || !weight_range(call).has_negative) {

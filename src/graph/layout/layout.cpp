@@ -28,10 +28,15 @@ class detail::LayoutState {
     return loop_;
   }
 
-  /// It is recursive so that a progress callback can look at the layout.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> use() {
+  struct Use {
+    /// It is recursive so that a progress callback can look at the layout.
+    std::unique_lock<std::recursive_mutex> lock;
+    ScopedAllowance allowance;
+  };
+
+  [[nodiscard]] Use use() {
     residency_of(run.resident()).require_not_released(run.name());
-    return std::unique_lock(mutex_);
+    return {std::unique_lock(mutex_), ScopedAllowance(run.allowance())};
   }
 
   const graph::Run run;
@@ -48,16 +53,16 @@ class detail::LayoutState {
 namespace graph {
 
 Layout::Layout(const Stream& stream, const Graph& graph, const LayoutOptions& options, const RunOptions& run)
-    : state_(std::make_shared<detail::LayoutState>(Run("layout", stream, graph, run), options)) {}
+    : state_(std::make_shared<detail::LayoutState>(Call("layout", stream, graph, run), options)) {}
 
 void Layout::step(u32 count) const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   state_->run.check();
   if (state_->simulation && count > 0) state_->loop_of(count)->run();
 }
 
 void Layout::pin(u32 node, const Point& position) const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   state_->run.check_node("the node of a pin", node);
   force::check_position("the position of a pin", position, state_->physics);
   const Pin pin{node, position};
@@ -65,31 +70,31 @@ void Layout::pin(u32 node, const Point& position) const {
 }
 
 void Layout::unpin(u32 node) const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   state_->run.check_node("the node of a pin", node);
   state_->simulation.value().unpin(state_->run.stream(), node);
 }
 
 void Layout::reheat() const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   if (state_->simulation) state_->simulation->reheat(state_->run.stream());
 }
 
 Values<Point> Layout::positions() const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   const Run& run = state_->run;
   return state_->simulation ? run.deliver(state_->simulation->positions(run.stream()))
                             : run.deliver(std::vector<Point>());
 }
 
 Values<Point> Layout::forces() const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   const Run& run = state_->run;
   return state_->simulation ? run.deliver(state_->simulation->forces(run.stream())) : run.deliver(std::vector<Point>());
 }
 
 u64 Layout::steps_taken() const {
-  const auto lock = state_->use();
+  const auto use = state_->use();
   return state_->simulation ? state_->run.stream().read_value(state_->simulation->steps_taken()) : 0;
 }
 

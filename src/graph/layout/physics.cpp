@@ -105,7 +105,7 @@ void check_position(std::string_view argument, const Point& position, const Phys
 }
 
 std::shared_ptr<const Survey> survey_of(const Run& run) {
-  return run.keep("survey for layouts", [&] { return Survey(run.graph()); });
+  return run.keep("survey for layouts", [&] { return Survey(run); });
 }
 
 Physics physics_for(const Run& run, const LayoutOptions& options) {

@@ -92,7 +92,7 @@ void copy_positions(Span<const Body> bodies, Span<Point> positions) {
 std::vector<Point> first_positions(const Run& run, const LayoutOptions& options, const Physics& physics) {
   if (!options.start.empty()) return options.start;
   if (options.random_start) return random_start(run.graph().node_count(), physics);
-  return unfolded_start(run.graph(), *survey_of(run), physics);
+  return unfolded_start(run, *survey_of(run), physics);
 }
 
 }  // namespace

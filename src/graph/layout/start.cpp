@@ -21,7 +21,8 @@ constexpr std::size_t kLeastNodes = 8;
 constexpr u32 kPowerIterations = 32;
 
 using ByPivot = std::array<f64, kPivots>;
-using Hops = std::array<std::vector<u32>, kPivots>;
+// For each node, so that its hops share a cache line.
+using Hops = std::vector<std::array<u32, kPivots>>;
 using Place = std::array<f64, 3>;
 
 template <std::size_t N>
@@ -57,35 +58,47 @@ Point point_at(const Place& at) {
 }
 
 // A component's pivots are spread over the order of its search, and so over its depths.
-Hops hops_from_pivots(const Graph& graph, const Survey& survey, Dice& dice) {
+Hops hops_from_pivots(const Run& run, const Survey& survey, Dice& dice) {
   ByPivot shares{};
   for (u32 pivot = 0; pivot < kPivots; ++pivot) shares[pivot] = (pivot + dice.unit()) / kPivots;
-  Hops hops;
+  std::array<std::vector<u32>, kPivots> by_pivot;
   for_each_block(kPivots, 1, [&](u64 pivot, u64 /*end*/) {
-    Searches searches(graph);
+    Searches searches(run);
     for (std::size_t index = 0; index < survey.component_count(); ++index) {
       const std::span<const u32> nodes = survey.component(index);
       if (nodes.size() < kLeastNodes) continue;
       const auto place = static_cast<std::size_t>(shares[pivot] * static_cast<f64>(nodes.size()));
       searches.run(nodes[std::min(place, nodes.size() - 1)], nodes.size());
     }
-    hops[pivot] = std::move(searches.hops);
+    by_pivot[pivot] = std::move(searches.hops);
   });
+  Hops hops(run.graph().node_count());
+  for (std::size_t node = 0; node < hops.size(); ++node) {
+    for (u32 pivot = 0; pivot < kPivots; ++pivot) hops[node][pivot] = by_pivot[pivot][node];
+  }
   return hops;
+}
+
+template <class Visit>
+void for_each_node(const Run& run, std::span<const u32> nodes, Visit visit) {
+  for (std::size_t member = 0; member < nodes.size(); ++member) {
+    if (member % kNodesBetweenChecks == 0) run.check();
+    visit(nodes[member]);
+  }
 }
 
 // The squares of a component's hops, less the means of each node and of each pivot.
 class CentredSquares {
  public:
-  CentredSquares(const Hops& hops, std::span<const u32> nodes) : hops_(hops) {
+  CentredSquares(const Run& run, const Hops& hops, std::span<const u32> nodes) : hops_(hops) {
     ByPivot sums{};
-    for (const u32 node : nodes) std::ranges::transform(sums, of(node), sums.begin(), std::plus());
+    for_each_node(run, nodes, [&](u32 node) { std::ranges::transform(sums, of(node), sums.begin(), std::plus()); });
     for (u32 pivot = 0; pivot < kPivots; ++pivot) means_[pivot] = sums[pivot] / static_cast<f64>(nodes.size());
   }
 
   [[nodiscard]] ByPivot of(u32 node) const {
     ByPivot row{};
-    for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] = std::pow(hops_[pivot][node], 2);
+    for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] = std::pow(hops_[node][pivot], 2);
     const f64 mean = std::accumulate(row.begin(), row.end(), 0.0) / kPivots;
     for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] -= mean + means_[pivot];
     return row;
@@ -117,25 +130,26 @@ ByPivot take_axis(std::array<ByPivot, kPivots>& products, Dice& dice) {
 }
 
 // About as spread as the disc of radius 1.
-std::vector<Place> scale_classically(const Hops& hops, std::span<const u32> nodes, const Physics& physics, Dice& dice) {
-  const CentredSquares squares(hops, nodes);
+std::vector<Place> scale_classically(const Run& run, const Hops& hops, std::span<const u32> nodes,
+                                     const Physics& physics, Dice& dice) {
+  const CentredSquares squares(run, hops, nodes);
   std::array<ByPivot, kPivots> products{};
-  for (const u32 node : nodes) {
+  for_each_node(run, nodes, [&](u32 node) {
     const ByPivot values = squares.of(node);
     for (u32 row = 0; row < kPivots; ++row) {
       for (u32 column = 0; column < kPivots; ++column) products[row][column] += values[row] * values[column];
     }
-  }
+  });
   std::array<ByPivot, 3> axes{};
   for (u32 axis = 0; axis < 3 && physics.axes[axis] != 0; ++axis) axes[axis] = take_axis(products, dice);
   std::vector<Place> places;
   places.reserve(nodes.size());
   f64 spread = 1e-30;
-  for (const u32 node : nodes) {
+  for_each_node(run, nodes, [&](u32 node) {
     const ByPivot values = squares.of(node);
     places.push_back({inner(values, axes[0]), inner(values, axes[1]), inner(values, axes[2])});
     spread += 2 * inner(places.back(), places.back()) / static_cast<f64>(nodes.size());
-  }
+  });
   for (Place& place : places) {
     for (f64& each : place) each /= std::sqrt(spread);
   }
@@ -155,10 +169,10 @@ std::vector<Point> random_start(u32 node_count, const Physics& physics) {
   return points;
 }
 
-std::vector<Point> unfolded_start(const Graph& graph, const Survey& survey, const Physics& physics) {
+std::vector<Point> unfolded_start(const Run& run, const Survey& survey, const Physics& physics) {
   Dice dice(physics);
-  const Hops hops = hops_from_pivots(graph, survey, dice);
-  std::vector<Point> points(graph.node_count());
+  const Hops hops = hops_from_pivots(run, survey, dice);
+  std::vector<Point> points(run.graph().node_count());
   for (std::size_t index = 0; index < survey.component_count(); ++index) {
     const std::span<const u32> nodes = survey.component(index);
     const f64 radius = physics.radius * std::sqrt(static_cast<f64>(nodes.size()) / survey.largest_nodes);
@@ -166,7 +180,7 @@ std::vector<Point> unfolded_start(const Graph& graph, const Survey& survey, cons
     const f64 outwards = index == survey.largest ? 0 : physics.rim + physics.radius / std::sqrt(inner(side, side));
     const bool is_small = nodes.size() < kLeastNodes;
     const std::vector<Place> places =
-        is_small ? std::vector<Place>(nodes.size()) : scale_classically(hops, nodes, physics, dice);
+        is_small ? std::vector<Place>(nodes.size()) : scale_classically(run, hops, nodes, physics, dice);
     // Many nodes have the same hops, and those of a path lie on one line, so each moves by a part of a hop.
     const f64 blur = is_small ? 1 : 0.5 / survey.diameter;
     for (std::size_t member = 0; member < nodes.size(); ++member) {

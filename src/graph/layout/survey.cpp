@@ -4,12 +4,13 @@
 
 namespace reprise::graph::force {
 
-Searches::Searches(const Graph& graph)
-    : hops(graph.node_count()),
-      offsets_(graph.array(Array::offsets, kView)),
-      neighbours_(graph.array(Array::neighbours, kView)),
-      is_reached_(graph.node_count()) {
-  reached.reserve(graph.node_count());
+Searches::Searches(const Run& run)
+    : hops(run.graph().node_count()),
+      run_(run),
+      offsets_(run.graph().array(Array::offsets, kView)),
+      neighbours_(run.graph().array(Array::neighbours, kView)),
+      is_reached_(hops.size()) {
+  reached.reserve(hops.size());
 }
 
 void Searches::run(u32 source, std::size_t component_size) {
@@ -25,6 +26,7 @@ void Searches::run(u32 source, std::size_t component_size) {
   std::size_t level_end = first;
   u32 level = 0;
   for (std::size_t next = first; next < reached.size() && reached.size() - first < component_size; ++next) {
+    if (next % kNodesBetweenChecks == 0) run_.check();
     if (next == level_end) {
       level_end = reached.size();
       ++level;
@@ -40,9 +42,10 @@ void Searches::run(u32 source, std::size_t component_size) {
   }
 }
 
-Survey::Survey(const Graph& graph) {
+Survey::Survey(const Run& run) {
+  const Graph& graph = run.graph();
   if (graph.node_count() == 0) return;
-  Searches all(graph);
+  Searches all(run);
   for (u32 node = 0; node < graph.node_count(); ++node) {
     if (all.has_reached(node)) continue;
     all.run(node, graph.node_count() - all.reached.size());
@@ -57,7 +60,7 @@ Survey::Survey(const Graph& graph) {
   const std::span<const u32> offsets = graph.array(Array::offsets, kView);
   for (const u32 node : component(largest)) largest_arcs += offsets[node + 1] - offsets[node];
   // The node that a search reaches last is nearly always at one end of a longest path.
-  Searches back(graph);
+  Searches back(run);
   back.run(component(largest).back(), largest_nodes);
   diameter = back.hops[back.reached.back()];
 }

@@ -1,18 +1,21 @@
 #pragma once
 
-#include <reprise/graph/snapshot.hpp>
-
 #include <span>
 #include <vector>
+
+#include "graph/run/run.hpp"
 
 namespace reprise::graph::force {
 
 /// The arcs that a layout follows.
 inline constexpr View kView{Orientation::both};
 
+/// The host looks at the stop token each time it has dealt with this many nodes.
+inline constexpr u32 kNodesBetweenChecks = 4096;
+
 /// What a layout must know of a graph's shape before it starts.
 struct Survey {
-  explicit Survey(const Graph& graph);
+  explicit Survey(const Run& run);
 
   [[nodiscard]] std::size_t component_count() const noexcept { return starts.size() - 1; }
   [[nodiscard]] std::span<const u32> component(std::size_t index) const {
@@ -29,10 +32,10 @@ struct Survey {
   u32 diameter = 0;
 };
 
-/// Breadth-first searches, each in a component of its own.
+/// Breadth-first searches, each in a component of its own. They throw what `Run::check` does.
 class Searches {
  public:
-  explicit Searches(const Graph& graph);
+  explicit Searches(const Run& run);
 
   [[nodiscard]] bool has_reached(u32 node) const { return is_reached_[node]; }
   /// If the component's size is given, the search ends as soon as it has found that many nodes.
@@ -44,6 +47,7 @@ class Searches {
   std::vector<u32> reached;
 
  private:
+  const Run& run_;
   std::span<const u32> offsets_;
   std::span<const u32> neighbours_;
   // Every arc looks here, and bits stay in the cache where `hops` would not.

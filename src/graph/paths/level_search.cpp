@@ -172,7 +172,7 @@ SearchArcs arcs_for_levels(const Run& run, Orientation orientation) {
   SearchArcs arcs{run.csr({orientation})};
   if (!is_worth_pulling(arcs.forward.neighbours.size(), run.graph().node_count())) return arcs;
   try {
-    arcs.reverse = run.csr({opposite(orientation)});
+    arcs.reverse = run.leaving(kMostBytesPerItem).csr({opposite(orientation)});
   } catch (const Error& error) {
     // Pushing alone gives the same result.
     if (error.code() != ErrorCode::too_large) throw;

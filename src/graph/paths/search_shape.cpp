@@ -11,14 +11,11 @@ namespace {
 
 // Two frontiers lie in one buffer, and positions are `u32`.
 constexpr u64 kMostPieces = (u64{1} << 31U) - (u64{1} << 24U);
-// A core's share of a step is at least 16 pieces, and a launch's first share may run before the others start. With
-// pieces of 1,024 arcs, a search of a Kronecker graph kept only 6 of 16 cores busy.
+// A core's share of a step is at least 16 pieces, and a launch's first share may run before the others start.
 constexpr u32 kSerialPieceBits = 7;
 constexpr u32 kMostLanes = 16;
 constexpr u32 kNarrowWork = 4096;
 constexpr u64 kMostRoundsInSoftware = 256;
-// Weighted betweenness, which takes the most, has this many.
-constexpr u64 kBytesPerItem = 72;
 
 struct Appetite {
   u32 groups;
@@ -36,11 +33,13 @@ Appetite appetite_of(const DeviceInfo& device) {
   }
 }
 
-u64 items_that_fit(const Device& device) {
+u64 items_that_fit(const Run& run) {
+  const Device device = run.stream().device();
   const u64 limit_bytes = device.options().memory_limit_bytes;
   const u64 all_bytes =
       std::min(limit_bytes == 0 ? device.info().memory_bytes : limit_bytes, device.info().memory_bytes);
-  return (all_bytes - std::min(all_bytes, device.memory_stats().live_bytes)) / 2 / kBytesPerItem;
+  const u64 free_bytes = all_bytes - std::min(all_bytes, device.memory_stats().live_bytes);
+  return std::min(free_bytes, run.allowance() ? run.allowance()->left_bytes() : free_bytes) / 2 / kMostBytesPerItem;
 }
 
 }  // namespace
@@ -65,8 +64,8 @@ SearchShape::SearchShape(const Run& run, u64 arc_count, u64 source_count) {
                                "at most " + std::to_string(kMostPieces), std::to_string(pieces), ErrorCode::too_large);
   }
   if (source_count > 1) {
-    const u64 most = std::min({source_count, u64{kMostSlots}, appetite.items / node_count,
-                               items_that_fit(device) / pieces, std::numeric_limits<u32>::max() / (arc_count + 1)});
+    const u64 most = std::min({source_count, u64{kMostSlots}, appetite.items / node_count, items_that_fit(run) / pieces,
+                               std::numeric_limits<u32>::max() / (arc_count + 1)});
     slots = static_cast<u32>(std::max<u64>(most, 1));
   }
   layout.node_count = node_count;

@@ -16,6 +16,9 @@ inline constexpr u32 kMostSlots = 1024;
 inline constexpr u32 kMostFoundAtOnce = 2048;
 inline constexpr u32 kMostFoundByLane = kMostFoundAtOnce / kSearchGroupSize;
 
+/// The working memory of weighted betweenness, which takes the most.
+inline constexpr u64 kMostBytesPerItem = 72;
+
 /// What kernels know of the shape.
 struct SearchLayout {
   u32 node_count;

@@ -11,9 +11,10 @@ detail::Residency& residency_of(const ResidentGraph& resident);
 /// The request for one of a graph's own arrays. The graph outlives it.
 ArrayRequest request_for(const Graph& graph, Array which, View view, bool allows_windows = false);
 
-/// One array for each request. Those that are not yet there are planned and uploaded together.
+/// One array for each request. Those that are not yet there are planned and uploaded together, so as to leave
+/// `scratch_bytes` of the budget.
 std::vector<PlacedArray> place(std::string_view call, const ResidentGraph& resident,
-                               std::span<const ArrayRequest> requests);
+                               std::span<const ArrayRequest> requests, u64 scratch_bytes = 0);
 
 /// A view's arrays. Those that are absent or were not asked for are false.
 struct PlacedCsr {
@@ -27,6 +28,7 @@ struct PlacedCsr {
   PlacedArray arc_to_edge;
 };
 
-PlacedCsr place_csr(std::string_view call, const ResidentGraph& resident, View view, ArcData data, bool allows_windows);
+PlacedCsr place_csr(std::string_view call, const ResidentGraph& resident, View view, ArcData data, bool allows_windows,
+                    u64 scratch_bytes = 0);
 
 }  // namespace reprise::graph

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/allowance.hpp"
 #include "graph/residency/registry.hpp"
 
 namespace reprise::detail {
@@ -14,17 +15,25 @@ namespace {
 using namespace graph;
 
 Error refusal(std::string_view call, std::span<const ArrayRequest* const> requests, const UploadPlan& plan,
-              const UploadLimits& limits) {
+              const UploadLimits& limits, const std::string& budget) {
   std::string names;
   for (const ArrayRequest* request : requests) names += (names.empty() ? "" : ", ") + request->name;
   const bool is_buffer = plan.kind == UploadKind::past_largest_buffer;
   const u64 limit_bytes = is_buffer ? limits.max_buffer_bytes : limits.budget_bytes;
   return {ErrorCode::too_large,
-          fmt::format("{}: expected the graph's {} to fit {} of {} bytes, but {} bytes are needed{}", call, names,
-                      is_buffer ? "buffers" : "a remaining memory budget", limit_bytes, plan.size_bytes,
+          fmt::format("{}: expected the graph's {} to fit {} of {} bytes{}, but {} bytes are needed{}", call, names,
+                      is_buffer ? "buffers" : "a remaining memory budget", limit_bytes, is_buffer ? "" : budget,
+                      plan.size_bytes,
                       std::ranges::any_of(requests, &ArrayRequest::allows_windows) ? ", even in windows"
                                                                                    : ", and this cannot use windows"),
           "graph", fmt::format("at most {} bytes", limit_bytes), fmt::format("{} bytes", plan.size_bytes)};
+}
+
+// Why the remaining budget is less than the caller gave.
+std::string describe_budget(u64 given_bytes, u64 remaining_bytes, u64 scratch_bytes) {
+  if (given_bytes == 0 || given_bytes == remaining_bytes) return "";
+  return fmt::format(" (of {} bytes in all{})", given_bytes,
+                     scratch_bytes == 0 ? "" : fmt::format(", with {} for working memory", scratch_bytes));
 }
 
 }  // namespace
@@ -40,7 +49,8 @@ std::optional<PlacedArray> Residency::find(const std::string& name) const {
 }
 
 std::vector<PlacedArray> Residency::place(std::string_view call, const Stream& stream,
-                                          std::span<const ArrayRequest> requests, const MemoryLimits& limits) {
+                                          std::span<const ArrayRequest> requests, const MemoryLimits& limits,
+                                          u64 scratch_bytes) {
   std::vector<PlacedArray> placed;
   bool is_first_upload = false;
   {
@@ -59,7 +69,7 @@ std::vector<PlacedArray> Residency::place(std::string_view call, const Stream& s
       }
     }
     if (!missing.empty()) {
-      add(call, stream, missing, arrays, limits);
+      add(call, stream, missing, arrays, limits, scratch_bytes);
       is_first_upload = !std::exchange(is_registered_, true);
     }
     for (const ArrayRequest& request : requests) placed.push_back(find(request.name).value_or(PlacedArray()));
@@ -70,30 +80,33 @@ std::vector<PlacedArray> Residency::place(std::string_view call, const Stream& s
   return placed;
 }
 
-UploadLimits Residency::limits_now(const MemoryLimits& limits) {
+UploadLimits Residency::limits_now(const MemoryLimits& limits, u64 scratch_bytes) {
   const auto least = [](u64 given, u64 most) { return given == 0 ? most : std::min(given, most); };
   const auto left = [](u64 all, u64 used) { return all - std::min(all, used); };
   const DeviceInfo& info = device_.info();
   const u64 held_bytes = stats().bytes;
   const u64 free_bytes =
       left(least(device_.options().memory_limit_bytes, info.memory_bytes), device_.memory_stats().live_bytes);
-  // The last quarter is for the algorithm's own buffers.
-  return {.max_buffer_bytes = least(limits.max_buffer_bytes, info.max_buffer_bytes),
-          .budget_bytes = limits.budget_bytes == 0 ? free_bytes / 4 * 3 : left(limits.budget_bytes, held_bytes)};
+  // Without a budget, at least the last quarter is for the algorithm's own buffers.
+  u64 budget_bytes = limits.budget_bytes == 0 ? left(free_bytes, std::max(free_bytes / 4, scratch_bytes))
+                                              : left(limits.budget_bytes, held_bytes + scratch_bytes);
+  if (const auto allowance = ScopedAllowance::current()) budget_bytes = std::min(budget_bytes, allowance->left_bytes());
+  return {.max_buffer_bytes = least(limits.max_buffer_bytes, info.max_buffer_bytes), .budget_bytes = budget_bytes};
 }
 
 void Residency::add(std::string_view call, const Stream& stream, std::span<const ArrayRequest* const> requests,
-                    std::span<const HostArray> arrays, const MemoryLimits& limits) {
+                    std::span<const HostArray> arrays, const MemoryLimits& limits, u64 scratch_bytes) {
   std::vector<ArrayShape> shapes;
   shapes.reserve(arrays.size());
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     shapes.push_back({arrays[index].size(), arrays[index].type.size_bytes, requests[index]->allows_windows,
                       requests[index]->is_hot});
   }
-  const UploadLimits allowed = limits_now(limits);
+  const UploadLimits allowed = limits_now(limits, scratch_bytes);
   const UploadPlan plan = plan_upload(shapes, allowed);
   if (plan.kind == UploadKind::past_budget || plan.kind == UploadKind::past_largest_buffer) {
-    throw refusal(call, requests, plan, allowed);
+    throw refusal(call, requests, plan, allowed,
+                  describe_budget(limits.budget_bytes, allowed.budget_bytes, scratch_bytes));
   }
   std::vector<PlacedArray> placed = upload(stream, arrays, shapes, plan);
 

@@ -38,10 +38,11 @@ class Residency : public std::enable_shared_from_this<Residency> {
   /// Throws `disposed` if it is.
   void require_not_released(std::string_view call) const;
 
-  /// One array for each request. Those that are not yet there are planned and uploaded together.
+  /// One array for each request. Those that are not yet there are planned and uploaded together, so as to
+  /// leave `scratch_bytes` of the budget.
   std::vector<graph::PlacedArray> place(std::string_view call, const Stream& stream,
                                         std::span<const graph::ArrayRequest> requests,
-                                        const graph::MemoryLimits& limits);
+                                        const graph::MemoryLimits& limits, u64 scratch_bytes);
   /// A host object that is made once, and released with the arrays that it describes.
   std::shared_ptr<const void> keep(std::string_view call, const std::string& name,
                                    FunctionRef<std::shared_ptr<const void>()> make);
@@ -60,9 +61,9 @@ class Residency : public std::enable_shared_from_this<Residency> {
   };
 
   void add(std::string_view call, const Stream& stream, std::span<const graph::ArrayRequest* const> requests,
-           std::span<const graph::HostArray> arrays, const graph::MemoryLimits& limits);
+           std::span<const graph::HostArray> arrays, const graph::MemoryLimits& limits, u64 scratch_bytes);
   [[nodiscard]] std::optional<graph::PlacedArray> find(const std::string& name) const;
-  [[nodiscard]] graph::UploadLimits limits_now(const graph::MemoryLimits& limits);
+  [[nodiscard]] graph::UploadLimits limits_now(const graph::MemoryLimits& limits, u64 scratch_bytes);
 
   const u64 snapshot_id_;
   const Device device_;

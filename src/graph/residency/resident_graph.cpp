@@ -34,18 +34,18 @@ ArrayRequest request_for(const Graph& graph, Array which, View view, bool allows
 }
 
 std::vector<PlacedArray> place(std::string_view call, const ResidentGraph& resident,
-                               std::span<const ArrayRequest> requests) {
-  return residency_of(resident).place(call, resident.stream(), requests, resident.limits());
+                               std::span<const ArrayRequest> requests, u64 scratch_bytes) {
+  return residency_of(resident).place(call, resident.stream(), requests, resident.limits(), scratch_bytes);
 }
 
-PlacedCsr place_csr(std::string_view call, const ResidentGraph& resident, View view, ArcData data,
-                    bool allows_windows) {
+PlacedCsr place_csr(std::string_view call, const ResidentGraph& resident, View view, ArcData data, bool allows_windows,
+                    u64 scratch_bytes) {
   const Graph& graph = resident.graph();
   std::vector requests{request_for(graph, Array::offsets, view),
                        request_for(graph, Array::neighbours, view, allows_windows)};
   if (data.weights) requests.push_back(request_for(graph, Array::weights, view, allows_windows));
   if (data.arc_to_edge) requests.push_back(request_for(graph, Array::arc_to_edge, view, allows_windows));
-  const std::vector<PlacedArray> arrays = place(call, resident, requests);
+  const std::vector<PlacedArray> arrays = place(call, resident, requests, scratch_bytes);
   return {arrays[0], arrays[1], data.weights ? arrays[2] : PlacedArray(),
           data.arc_to_edge ? arrays.back() : PlacedArray()};
 }

@@ -8,8 +8,6 @@
 namespace reprise::graph {
 namespace {
 
-// The next window is uploaded while kernels read the last.
-constexpr u64 kWindowsInFlight = 2;
 // Its transfer takes a millisecond or more, beside which a launch is nothing.
 constexpr u64 kMostStreamedLength = u64{1} << 24U;
 

@@ -11,6 +11,10 @@ namespace reprise::graph {
 
 /// Every window but the last has a power of two of arcs, and at least this many. So the windows of any two arrays nest.
 inline constexpr u64 kLeastWindowLength = 1024;
+/// The next window is uploaded while kernels read the last.
+inline constexpr u64 kWindowsInFlight = 2;
+/// What streaming a view's neighbours and weights takes at the least.
+inline constexpr u64 kLeastWindowsBytes = kWindowsInFlight * kLeastWindowLength * (sizeof(u32) + sizeof(f32));
 inline constexpr u64 kArenaAlignmentBytes = 256;
 
 struct ArrayShape {

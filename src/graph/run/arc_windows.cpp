@@ -6,7 +6,7 @@ namespace reprise::graph {
 
 ArcWindows::ArcWindows(const Run& run, View view, ArcData data)
     : run_(run),
-      arrays_(place_csr(run.name(), run.resident(), view, data, true)),
+      arrays_(run.csr_in_windows(view, data)),
       host_offsets_(run.graph().array(Array::offsets, view)),
       length_(std::min(
           {arrays_.neighbours.window_length, arrays_.weights.window_length, arrays_.arc_to_edge.window_length})) {}

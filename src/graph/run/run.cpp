@@ -22,12 +22,28 @@ namespace graph {
 Run::Run(std::string_view name, const Stream& stream, const Graph& graph, const RunOptions& options)
     : name_(name), resident_(stream, graph, options.limits), options_(options) {
   check();
+  if (const u64 budget_bytes = options.limits.budget_bytes; budget_bytes != 0) {
+    allowance_ = std::make_shared<detail::Allowance>(name, budget_bytes, residency_of(resident_).stats().bytes);
+  }
 }
 
-DeviceCsr Run::csr(View view, ArcData data) const { return place_csr(name_, resident_, view, data, false).whole(); }
+Run Run::leaving(u64 bytes_per_node, u64 more_bytes) const {
+  constexpr u64 kSmallBuffersBytes = 4096;
+  Run run = *this;
+  run.scratch_bytes_ = bytes_per_node * graph().node_count() + more_bytes + kSmallBuffersBytes;
+  return run;
+}
+
+DeviceCsr Run::csr(View view, ArcData data) const {
+  return place_csr(name_, resident_, view, data, false, scratch_bytes_).whole();
+}
+
+PlacedCsr Run::csr_in_windows(View view, ArcData data) const {
+  return place_csr(name_, resident_, view, data, true, scratch_bytes_);
+}
 
 std::vector<PlacedArray> Run::place(const std::vector<ArrayRequest>& requests) const {
-  return graph::place(name_, resident_, requests);
+  return graph::place(name_, resident_, requests, scratch_bytes_);
 }
 
 void Run::check_weights(bool allows_negative) const {
@@ -62,7 +78,10 @@ void Run::check() const {
 }
 
 void Run::report(u64 done, u64 total) const {
-  if (options_.progress) options_.progress({name_, done, total});
+  if (options_.progress) {
+    const detail::ScopedAllowance callers_own(nullptr);
+    options_.progress({name_, done, total});
+  }
   check();
 }
 

@@ -2,6 +2,7 @@
 
 #include <reprise/graph/run.hpp>
 
+#include "base/allowance.hpp"
 #include "graph/residency/requests.hpp"
 
 namespace reprise::graph {
@@ -19,7 +20,14 @@ class Run {
   [[nodiscard]] const ResidentGraph& resident() const noexcept { return resident_; }
   [[nodiscard]] const RunOptions& options() const noexcept { return options_; }
 
+  /// The same call, whose arrays are planned so as to leave it this much working memory, and a little for small
+  /// buffers. That is for arrays that can go in windows, or be done without.
+  [[nodiscard]] Run leaving(u64 bytes_per_node, u64 more_bytes = 0) const;
+  /// What is left of the caller's budget. Null if there is none.
+  [[nodiscard]] const std::shared_ptr<detail::Allowance>& allowance() const noexcept { return allowance_; }
+
   [[nodiscard]] DeviceCsr csr(View view = {}, ArcData data = {}) const;
+  [[nodiscard]] PlacedCsr csr_in_windows(View view = {}, ArcData data = {}) const;
   /// An empty handle if the array is absent.
   template <class T = u32>
   [[nodiscard]] Buffer<const T> array(Array which, View view = {}) const {
@@ -60,6 +68,17 @@ class Run {
   std::string_view name_;
   ResidentGraph resident_;
   RunOptions options_;
+  std::shared_ptr<detail::Allowance> allowance_;
+  u64 scratch_bytes_ = 0;
+};
+
+/// The `Run` of a public function. While it lives, all that this thread allocates counts against the budget.
+class Call : public Run {
+ public:
+  using Run::Run;
+
+ private:
+  detail::ScopedAllowance scope_{allowance()};
 };
 
 }  // namespace reprise::graph

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -114,6 +115,36 @@ TEST_P(EveryAlgorithm, SaysWhenTheGraphIsPastTheBudget) {
       call.run(stream(), small_graph(Direction::directed), {.limits = {.budget_bytes = 7}});
     })) << call.name;
   }
+}
+
+TEST_P(EveryAlgorithm, CountsItsWorkingMemoryAgainstTheBudget) {
+  for (const Call& call : all_calls()) {
+    const Graph graph = small_graph(Direction::directed);
+    call.run(stream(), graph, {});
+    const u64 resident_bytes = stats_of(graph).bytes;
+    EXPECT_TRUE(fails_with(ErrorCode::too_large, {"working memory", std::to_string(resident_bytes)}, [&] {
+      call.run(stream(), graph, {.limits = {.budget_bytes = resident_bytes}});
+    })) << call.name;
+    // What the callback allocates is the caller's own.
+    const auto allocate = [&](const Progress&) { static_cast<void>(stream().alloc<u8>(2'000'000)); };
+    call.run(stream(), graph, {.progress = allocate, .limits = {.budget_bytes = 1'000'000}});
+  }
+  stream().sync();
+}
+
+TEST_P(EveryAlgorithm, ThatRunsInWindowsLeavesRoomForItsWorkingMemory) {
+  constexpr u64 kBudgetBytes = 100'000;
+  // The pool rounds each buffer up.
+  constexpr u64 kRoundingBytes = 4096;
+  const Device fresh = Device::open(device().info().name, {.staging_slots = 5});
+  const u64 before_bytes = fresh.memory_stats().live_bytes;
+  const std::vector<Call> calls = all_calls();
+  for (const std::string_view name : {"degree", "pagerank", "weak components"}) {
+    const Graph graph = skewed_graph(2500, 20'000, Direction::directed);
+    std::ranges::find(calls, name, &Call::name)->run(fresh.stream(), graph, {.limits = {.budget_bytes = kBudgetBytes}});
+    EXPECT_LE(fresh.memory_stats().peak_bytes - before_bytes, kBudgetBytes + kRoundingBytes) << name;
+  }
+  fresh.close();
 }
 
 }  // namespace

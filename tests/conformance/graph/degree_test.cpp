@@ -44,8 +44,8 @@ TEST_P(Degree, IsTheSameInResidentWindowsThatCutRows) {
 
 TEST_P(Degree, IsTheSameInStreamedWindows) {
   for (const Direction direction : kDirections) {
-    const Graph graph = skewed_graph(20, 5000, direction, true);
-    expect_the_definition(stream(), graph, Orientation::both, {.limits = {.budget_bytes = 18'000}});
+    const Graph graph = skewed_graph(20, 10'000, direction, true);
+    expect_the_definition(stream(), graph, Orientation::both, {.limits = {.budget_bytes = 40'000}});
     EXPECT_LT(stats_of(graph).bytes, 1000U);
   }
 }

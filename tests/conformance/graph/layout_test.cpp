@@ -5,6 +5,7 @@
 #include "conformance/graph/layout_by_hand.hpp"
 #include "conformance/graph/sample_graphs.hpp"
 #include "graph/layout/physics.hpp"
+#include "graph/layout/start.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -212,6 +213,16 @@ TEST_P(Layouts, CanBeStoppedLookedAtAndReleased) {
   EXPECT_EQ(stats_of(graph).uploaded_bytes, uploaded_bytes);
   release(graph);
   EXPECT_TRUE(test::fails_with(ErrorCode::disposed, {"layout"}, [&] { moving.reheat(); }));
+}
+
+TEST_P(Layouts, FindingTheStartCanBeStopped) {
+  const std::stop_source source;
+  const graph::Run run("layout", stream(), ring(20), {.stop = source.get_token()});
+  const force::Physics physics = force::physics_for(run, {});
+  const force::Survey survey(run);
+  source.request_stop();
+  EXPECT_TRUE(test::fails_with(ErrorCode::cancelled, {"layout"}, [&] { force::Survey{run}; }));
+  EXPECT_TRUE(test::fails_with(ErrorCode::cancelled, {"layout"}, [&] { force::unfolded_start(run, survey, physics); }));
 }
 
 TEST_P(Layouts, RefusesWhatCannotBe) {

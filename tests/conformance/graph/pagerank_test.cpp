@@ -225,7 +225,7 @@ TEST_P(PageRankOf, AGraphPastTheLargestBufferRunsInResidentWindows) {
 }
 
 TEST_P(PageRankOf, AGraphPastTheBudgetIsStreamed) {
-  constexpr u64 kBudget = 40'000;
+  constexpr u64 kBudget = 55'000;
   for (const bool weighted : {false, true}) {
     const Graph graph = skewed_graph(900, 12'000, Direction::undirected, true);
     expect_the_definition(stream(), graph, {.tolerance = 0.01, .weighted = weighted},

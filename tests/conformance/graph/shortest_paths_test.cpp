@@ -119,7 +119,7 @@ TEST_P(ShortestPaths, BfsIsTheSameInResidentWindowsThatCutRows) {
 }
 
 TEST_P(ShortestPaths, BfsStreamsOnlyTheWindowsThatItsFrontierHasArcsIn) {
-  const RunOptions tight{.limits = {.budget_bytes = 12'000}};
+  const RunOptions tight{.limits = {.budget_bytes = 29'000}};
   const Graph graph = skewed_graph(300, 5000, Direction::undirected);
   expect_plain_bfs(stream(), graph, 299, Orientation::out, tight);
   EXPECT_LT(stats_of(graph).bytes, 2000U);
@@ -131,7 +131,7 @@ TEST_P(ShortestPaths, BfsStreamsOnlyTheWindowsThatItsFrontierHasArcsIn) {
 
 TEST_P(ShortestPaths, BfsOnlyPushesIfTheReverseViewDoesNotFit) {
   const Graph graph = skewed_graph(1500, 16'000, Direction::directed);
-  expect_plain_bfs(stream(), graph, 1499, Orientation::out, {.limits = {.budget_bytes = 80'000}});
+  expect_plain_bfs(stream(), graph, 1499, Orientation::out, {.limits = {.budget_bytes = 140'000}});
 }
 
 TEST_P(ShortestPaths, SsspGivesTheLeastSumAndBreaksTiesByEdgesAndThenByNumber) {

@@ -204,7 +204,7 @@ TEST_P(Spectral, ABadOptionIsNamed) {
 }
 
 TEST_P(Spectral, AGraphPastTheBudgetIsStreamed) {
-  const RunOptions run{.limits = {.budget_bytes = 60'000}};
+  const RunOptions run{.limits = {.budget_bytes = 80'000}};
   const auto graph = [] { return skewed_graph(500, 14'000, Direction::directed, true); };
   expect_eigenvector(stream(), graph(), {.tolerance = 1e-3, .weighted = true}, run);
   expect_katz(stream(), graph(), {.alpha = 1e-4, .tolerance = 1e-3, .weighted = true}, run);

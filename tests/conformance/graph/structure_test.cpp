@@ -81,7 +81,7 @@ TEST_P(Structure, WeakComponentsAreTheSameInWindows) {
     for (u64 index = 0; index < edges.size(); ++index) edges[index] = few.edge(index % few.edge_count());
     const Graph graph = Graph::from_edges(few.node_count(), edges, direction);
     const std::vector<u32> labels = plain_components(few, false);
-    EXPECT_EQ(components(stream(), graph, {}, {.limits = {.budget_bytes = 11'000}}).labels, labels);
+    EXPECT_EQ(components(stream(), graph, {}, {.limits = {.budget_bytes = 21'000}}).labels, labels);
     EXPECT_LT(stats_of(graph).bytes, 3000U);
     EXPECT_EQ(components(stream(), graph, {}, {.limits = {.max_buffer_bytes = 4096}}).labels, labels);
     EXPECT_GT(stats_of(graph).buffers, 4U);
