@@ -40,25 +40,28 @@ void peel(Span<u32> state, Span<u32> queued, Span<const u32> wave, Span<const u3
           Span<const u8> directions, Span<const u32> levels, Span<u32> degrees, Span<u32> cores) {
   const PhaseStep step(state, queued);
   const Val<u32> level = levels[place_of_level(step)];
-  visit_rows(
-      step.wave_size, [&](const Val<u32>& index) { return arcs_of_row(offsets, wave[index].load()); },
-      [&](const Val<u32>& /*node*/, const Val<u32>& arc) {
-        const Val<u32> other = neighbours[arc];
-        if_(atomic_load(degrees[other]) > level, [&] {
-          const Val<u32> lost = cast<u32>(directions.load_or(arc, 1));
-          const Val<u32> before = atomic_subtract(degrees[other], lost);
-          if_((before > level) & (before - lost <= level), [&] {
-            cores[other] = level;
-            step.queue(other);
-          });
-        });
+  Trail trail(step, [&](const Val<u32>& node) { step.queue(node); });
+  const auto take_away = [&](const Val<u32>& /*node*/, const Val<u32>& arc) {
+    const Val<u32> other = neighbours[arc];
+    if_(atomic_load(degrees[other]) > level, [&] {
+      const Val<u32> lost = cast<u32>(directions.load_or(arc, 1));
+      const Val<u32> before = atomic_subtract(degrees[other], lost);
+      if_((before > level) & (before - lost <= level), [&] {
+        cores[other] = level;
+        trail.add(other);
       });
+    });
+  };
+  visit_rows(
+      step.wave_size, [&](const Val<u32>& index) { return arcs_of_row(offsets, wave[index].load()); }, take_away);
+  trail.follow([&](const Val<u32>& node) { return arcs_of_row(offsets, node).length; },
+               [&](const Val<u32>& node) { visit_row(arcs_of_row(offsets, node), take_away); });
 }
 
 }  // namespace
 
 Kcore kcore(const Stream& stream, const Graph& graph, const RunOptions& run) {
-  const Run call("kcore", stream, graph, run);
+  const Call call("kcore", stream, graph, run);
   if (graph.node_count() == 0) return {call.deliver(std::vector<u32>())};
   const NeighbourPairs pairs = place_pairs(call, true);
   const Buffer<u32> degrees = count_pair_ends(call, pairs);

@@ -22,6 +22,12 @@ inline RowArcs arcs_of_row(const Span<const u32>& offsets, const Val<u32>& node)
   return {node, first_arc, offsets[node + 1] - first_arc};
 }
 
+/// Calls `visit(node, arc)` for each of its arcs, in this invocation.
+template <class Visit>
+void visit_row(const RowArcs& row, const Visit& visit) {
+  for_(0, row.length, [&](Val<u32> at) { visit(row.node, row.first_arc + at); });
+}
+
 /// Fewer rows than this are not worth another group.
 inline constexpr u32 kLeastRowsPerGroup = 8;
 
@@ -50,7 +56,7 @@ void visit_rows(const Val<u32>& count, RowAt row_at, Visit visit) {
       const RowArcs row = row_at(first + local_id());
       if_(
           row.length > kShortRow, [&] { long_rows[atomic_add(long_count[0], 1)] = first + local_id(); },
-          [&] { for_(0, row.length, [&](Val<u32> at) { visit(row.node, row.first_arc + at); }); });
+          [&] { visit_row(row, visit); });
     });
     barrier();
     for_(0, long_count[0], [&](Val<u32> place) {

@@ -1,5 +1,6 @@
 #include "graph/structure/phases.hpp"
 
+#include <functional>
 #include <limits>
 
 #include "graph/kernel_for.hpp"
@@ -15,15 +16,25 @@ constexpr u32 kNumber = 1;
 constexpr u32 kWaveSize = 2;
 constexpr u32 kSettled = 3;
 constexpr u32 kQueued = 32;
+constexpr u32 kUnqueued = 33;
 constexpr u32 kStateWords = 64;
+
+// A larger wave is worth its launches, and would only wait for its longest trail.
+constexpr u32 kMostWaveWithTrails = 2048;
+// A trail ends where a wave would do better: at a long row, or once it has queued this many nodes beside it.
+constexpr u32 kMostArcsOnTrail = 16;
+constexpr u32 kMostBranches = 32;
+// A few milliseconds on a GPU, and well within the turns that lavapipe allows a subgroup's loops.
+constexpr u32 kLongestTrail = 1024;
 
 void advance(Val<u32> node_count, Span<u32> state, Span<u32> sweep_size, Span<u32> wave_groups, Span<u32> goes_on) {
   const Val<u32> queued = state[kQueued];
-  state[kSettled] += select(state[kPhase] % 2 == 0, queued, 0);
+  state[kSettled] += select(state[kPhase] % 2 == 0, queued + state[kUnqueued], 0);
   state[kPhase] += cast<u32>(queued == 0);
   state[kNumber] += 1;
   state[kWaveSize] = queued;
   state[kQueued] = 0;
+  state[kUnqueued] = 0;
   sweep_size[0] = select(queued == 0, node_count, 0);
   wave_groups[0] = ceil_div(queued, kLeastRowsPerGroup);
   goes_on[0] = cast<u32>(state[kSettled] < node_count);
@@ -39,6 +50,30 @@ PhaseStep::PhaseStep(const Span<u32>& state, const Span<u32>& queued)
       queued_(queued) {}
 
 void PhaseStep::queue(const Val<u32>& node) const { queued_[atomic_add(state_[kQueued], 1)] = node; }
+
+void PhaseStep::count_unqueued(const Val<u32>& count) const { atomic_add(state_[kUnqueued], count); }
+
+void Trail::add(const Val<u32>& node) {
+  if_((kept_ == kNone) & (step_.wave_size <= kMostWaveWithTrails), [&] { kept_ = node; },
+      [&] {
+        branches_ += 1;
+        queue_(node);
+      });
+}
+
+void Trail::follow(const std::function<Val<u32>(const Val<u32>&)>& arc_count_of, const OnNode& visit) {
+  Var<u32> length(0);
+  while_([&] { return (kept_ != kNone) & (length < kLongestTrail) & (branches_ < kMostBranches); },
+         [&] {
+           const Val<u32> node = kept_.load();
+           if_(arc_count_of(node) > kMostArcsOnTrail, [&] { break_(); });
+           kept_ = kNone;
+           length += 1;
+           visit(node);
+         });
+  if_(kept_ != kNone, [&] { queue_(kept_.load()); });
+  if_(length > 0, [&] { step_.count_unqueued(length.load()); });
+}
 
 void run_phases(const Run& run, const PhaseLaunch& sweep, const PhaseLaunch& wave) {
   const Stream& stream = run.stream();

@@ -66,8 +66,15 @@ void spread(Span<u32> state, Span<u32> queued, Span<const u32> wave, Span<const 
             Span<NodeState> nodes) {
   const PhaseStep step(state, queued);
   const auto field = [&](const Val<u32>& node, u32 NodeState::* which) { return nodes[node].get(which); };
+  // A node is settled once, but may take several colours in one step.
+  Trail trail(step, [&](const Val<u32>& node) {
+    if_(
+        step.phase % 2 == 0 ||
+            [&] { return atomic_exchange(field(node, &NodeState::queued_in), step.number) != step.number; },
+        [&] { step.queue(node); });
+  });
   const auto settle = [&](const Val<u32>& node, const Val<u32>& label) {
-    if_(atomic_compare_exchange(field(node, &NodeState::label), kNone, label) == kNone, [&] { step.queue(node); });
+    if_(atomic_compare_exchange(field(node, &NodeState::label), kNone, label) == kNone, [&] { trail.add(node); });
   };
   const auto trim = [&](const Val<u32>& node, u32 NodeState::* arcs) {
     if_(atomic_subtract(field(node, arcs), 1) == 1, [&] { settle(node, node); });
@@ -77,26 +84,40 @@ void spread(Span<u32> state, Span<u32> queued, Span<const u32> wave, Span<const 
     const Val<bool> is_open = field(to, &NodeState::part) == field(from, &NodeState::part);
     if_(is_open & (offered < atomic_load(field(to, &NodeState::colour))), [&] {
       atomic_min(field(to, &NodeState::colour), offered);
-      if_(atomic_exchange(field(to, &NodeState::queued_in), step.number) != step.number, [&] { step.queue(to); });
+      trail.add(to);
     });
   };
   const auto gather = [&](const Val<u32>& from, const Val<u32>& to) {
     if_(field(to, &NodeState::colour) == field(from, &NodeState::colour),
         [&] { settle(to, atomic_load(field(from, &NodeState::label))); });
   };
-  const auto follow = [&](const Span<const u32>& offsets, const Span<const u32>& neighbours, u32 NodeState::* arcs,
-                          const Val<bool>& is_used, const auto& after_trimming) {
-    visit_rows(
-        select(is_used | (step.phase == 0), step.wave_size, 0),
-        [&](const Val<u32>& index) { return arcs_of_row(offsets, wave[index].load()); },
-        [&](const Val<u32>& from, const Val<u32>& arc) {
-          const Val<u32> to = neighbours[arc];
-          if_(atomic_load(field(to, &NodeState::label)) == kNone,
-              [&] { if_(step.phase == 0, [&] { trim(to, arcs); }, [&] { after_trimming(from, to); }); });
-        });
+  // Calls `use(offsets, is_used, visit)` for the arcs out and for those in.
+  const auto for_each_way = [&](const auto& use) {
+    const auto way = [&](const Span<const u32>& offsets, const Span<const u32>& neighbours, u32 NodeState::* arcs,
+                         const Val<bool>& is_used, const auto& after_trimming) {
+      use(offsets, is_used | (step.phase == 0), [&](const Val<u32>& from, const Val<u32>& arc) {
+        const Val<u32> to = neighbours[arc];
+        if_(atomic_load(field(to, &NodeState::label)) == kNone,
+            [&] { if_(step.phase == 0, [&] { trim(to, arcs); }, [&] { after_trimming(from, to); }); });
+      });
+    };
+    way(out_offsets, successors, &NodeState::arcs_in, step.phase % 2 == 1, colour);
+    way(in_offsets, predecessors, &NodeState::arcs_out, step.phase % 2 == 0, gather);
   };
-  follow(out_offsets, successors, &NodeState::arcs_in, step.phase % 2 == 1, colour);
-  follow(in_offsets, predecessors, &NodeState::arcs_out, step.phase % 2 == 0, gather);
+  for_each_way([&](const Span<const u32>& offsets, const Val<bool>& is_used, const auto& visit) {
+    visit_rows(
+        select(is_used, step.wave_size, 0),
+        [&](const Val<u32>& index) { return arcs_of_row(offsets, wave[index].load()); }, visit);
+  });
+  trail.follow(
+      [&](const Val<u32>& node) {
+        return max(arcs_of_row(out_offsets, node).length, arcs_of_row(in_offsets, node).length);
+      },
+      [&](const Val<u32>& node) {
+        for_each_way([&](const Span<const u32>& offsets, const Val<bool>& is_used, const auto& visit) {
+          if_(is_used, [&] { visit_row(arcs_of_row(offsets, node), visit); });
+        });
+      });
 }
 
 void find_least(Span<const NodeState> nodes, Span<u32> least) {

@@ -97,6 +97,23 @@ TEST_P(Structure, ALongPathIsOneComponentAndOneTree) {
   EXPECT_EQ(mst(stream(), path).edges.size(), edges.size());
 }
 
+TEST_P(Structure, ALongPathOrCycleTakesFewStepsToPeel) {
+  constexpr u32 kNodes = 2500;
+  std::vector<Edge> edges;
+  for (u32 node = 1; node < kNodes; ++node) edges.push_back({node - 1, node});
+  u64 steps = 0;
+  const RunOptions counting{.progress = [&](const Progress& now) { steps = now.done; }};
+  const Graph path = Graph::from_edges(kNodes, edges);
+  EXPECT_EQ(kcore(stream(), path, counting).numbers, std::vector<u32>(kNodes, 1));
+  EXPECT_LT(steps, 20U);
+  EXPECT_EQ(components(stream(), path, {.strong = true}, counting).count, kNodes);
+  EXPECT_LT(steps, 20U);
+  edges.push_back({kNodes - 1, 0});
+  EXPECT_EQ(components(stream(), Graph::from_edges(kNodes, edges), {.strong = true}, counting).labels,
+            std::vector<u32>(kNodes, 0));
+  EXPECT_LT(steps, 20U);
+}
+
 TEST_P(Structure, AChainOfCyclesTakesFarFewerRoundsThanItHasComponents) {
   constexpr u32 kNodes = 128;
   std::vector<Edge> edges;
