@@ -151,7 +151,7 @@ Run own_run(const Tiling& tiling, const Fold& fold, const Elements& carries, con
 }
 
 void for_own_tiles(const Tiling& tiling, const Fold& fold, const Elements& carries, const AnyVal& size,
-                   const AnyVal& row_length, detail::FunctionRef<void(const Tile&)> body) {
+                   const AnyVal& row_length, detail::FunctionRef<void(const OwnTile&)> body) {
   const u32 tile_size = tiling.shape.tile_size();
   const auto starts_row = [&](const AnyVal& first) {
     return row_start(tiling.has_rows, first + (tile_size - 1), row_length) >= first;

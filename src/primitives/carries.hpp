@@ -38,7 +38,7 @@ struct Run {
 Run own_run(const Tiling& tiling, const Fold& fold, const Elements& carries, const AnyVal& size,
             const AnyVal& row_length);
 
-struct Tile {
+struct OwnTile {
   AnyVal first;
   /// At least 1.
   AnyVal length;
@@ -47,7 +47,7 @@ struct Tile {
 };
 /// Calls `body` for each tile of this group.
 void for_own_tiles(const Tiling& tiling, const Fold& fold, const Elements& carries, const AnyVal& size,
-                   const AnyVal& row_length, detail::FunctionRef<void(const Tile&)> body);
+                   const AnyVal& row_length, detail::FunctionRef<void(const OwnTile&)> body);
 
 /// How many groups called this with `counters`, which starts as zero, before this one. Unlike `group_id`, that lets a
 /// group wait for all with a lower number, since they have started. This is a barrier.

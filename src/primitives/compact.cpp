@@ -46,7 +46,7 @@ void compact_kernel(const Recipe& recipe, const ConstElements& values, const Con
   }
 
   const bool preloads = kept.element().size_bytes <= kMostPreloadedBytes;
-  for_own_tiles(recipe, sum, carries, size, {}, [&](const Tile& tile) {
+  for_own_tiles(recipe, sum, carries, size, {}, [&](const OwnTile& tile) {
     const AnyVal first = tile.first + AnyVal(subgroup_id()) * (shape.subgroup_size * shape.items) + subgroup_lane();
     std::vector<Item> items(shape.items);
     for (u32 turn = 0; turn < shape.items; ++turn) {

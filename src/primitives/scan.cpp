@@ -49,7 +49,7 @@ class Walker {
 };
 
 // Neighbouring invocations move neighbouring elements, and a whole tile has all its loads in flight at once.
-void load_tile(const TileShape& shape, const Fold& fold, const Tile& tile, const AnySpan& from, const AnySpan& to) {
+void load_tile(const TileShape& shape, const Fold& fold, const OwnTile& tile, const AnySpan& from, const AnySpan& to) {
   const AnyVal self = local_id();
   const auto whole = [&] {
     const AnyVal first = (tile.first + self).to<u64>();
@@ -66,7 +66,7 @@ void load_tile(const TileShape& shape, const Fold& fold, const Tile& tile, const
   });
 }
 
-void store_tile(const TileShape& shape, const Tile& tile, const AnySpan& from, const AnySpan& to) {
+void store_tile(const TileShape& shape, const OwnTile& tile, const AnySpan& from, const AnySpan& to) {
   const AnyVal self = local_id();
   const auto whole = [&] {
     const AnyVal first = (tile.first + self).to<u64>();
@@ -91,7 +91,7 @@ AnyVal scan_lanes(const Fold& fold, u32 subgroup_size, AnyVal value, const AnyVa
 }
 
 // Each invocation walks its own consecutive items twice: for their total, and then from its carry for the results.
-void scan_tile(const Recipe& recipe, const Fold& fold, const Tile& tile, const AnySpan& staged,
+void scan_tile(const Recipe& recipe, const Fold& fold, const OwnTile& tile, const AnySpan& staged,
                const AnyVal& row_length) {
   const TileShape& shape = recipe.shape;
   const AnyVal own = AnyVal(local_id()) * shape.items;
@@ -129,7 +129,7 @@ void scan_kernel(const Recipe& recipe, const ConstElements& values, const Elemen
                      [&](const AnyVal& at) { results.store(at, walker.step(values.load(at)).to(results.type())); });
   }
   const AnySpan staged = AnySpan::shared(fold.type(), recipe.shape.tile_size());
-  for_own_tiles(recipe, fold, carries, size, row_length, [&](const Tile& tile) {
+  for_own_tiles(recipe, fold, carries, size, row_length, [&](const OwnTile& tile) {
     load_tile(recipe.shape, fold, tile, values, staged);
     barrier();
     scan_tile(recipe, fold, tile, staged, row_length);
