@@ -320,8 +320,10 @@ TEST_F(Compiler, EagerLoadsAndHintsOfAReplayGoAheadOfItsLastWait) {
   EXPECT_LT(text.rfind("load_early("), wait);
   EXPECT_LT(text.rfind("prefetch("), wait);
   EXPECT_GT(text.rfind("at<f32>("), wait);
-  EXPECT_THAT(compile(kernel, {Use::replayed, true}),
-              testing::AllOf(HasSubstr("no_allocate"), HasSubstr("prefetch.global")));
+  const std::string ptx = compile(kernel, {Use::replayed, true});
+  EXPECT_THAT(ptx, HasSubstr("prefetch.global"));
+  // NVRTC 12 gets a plain load.
+  EXPECT_EQ(ptx.find("no_allocate") != std::string::npos, for_card(kFutureCard).version() >= 13000);
 }
 
 TEST_F(Compiler, APowerOfTwoThatFlushesItselfIsOneInstruction) {
