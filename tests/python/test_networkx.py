@@ -32,18 +32,7 @@ def test_networkxs_own_tests_pass_with_the_back_end(cpu: rp.Device, tmp_path: Pa
         "REPRISE_DEVICE": cpu.name,
         "PYTHONPATH": os.pathsep.join([os.environ.get("PYTHONPATH", ""), str(Path(__file__).parent)]),
     }
-    # The iterators over spanning trees are not ours, and their tests take longer than all the rest.
-    options = [
-        "-q",
-        "-k",
-        "not Iterator",
-        "--tb=short",
-        "-p",
-        "no:cacheprovider",
-        "-p",
-        "networkx_plugin",
-        f"--rootdir={algorithms.parent}",
-    ]
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", "-p", "networkx_plugin", f"--rootdir={algorithms.parent}"]
     subprocess.run(
         [sys.executable, "-m", "pytest", *options, *map(str, files)], cwd=tmp_path, env=environment, check=True
     )
