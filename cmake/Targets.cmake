@@ -1,5 +1,7 @@
 # What all of the project's own targets have in common.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Unity.cmake)
+
 function(reprise_configure_target target)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20
@@ -9,6 +11,8 @@ function(reprise_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     # GCC 12 sees overlapping copies in std::string concatenation that are not there.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # Recent Clangs report that the stable sorts of GCC 12's library call a function which that has itself deprecated.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${REPRISE_WARNINGS_AS_ERRORS}>:-Werror>)
   if(REPRISE_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${REPRISE_SANITIZE} -fno-sanitize-recover=all)
@@ -20,6 +24,7 @@ endfunction()
 function(reprise_add_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   target_sources(${target} PRIVATE ${sources})
+  reprise_unite_sources(${target} ${folder})
 endfunction()
 
 # Saves about a third of a build. It has no header of ours, so it stays the same while they change.

@@ -1,8 +1,8 @@
 # Sourced by the other scripts, from the project's root: installs what is missing, and builds.
 
-build_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
-build_packages+=(libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
-build_packages+=(zlib1g-dev libzstd-dev libexpat1-dev)
+demo_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvulkan-dev spirv-headers)
+demo_packages+=(zlib1g-dev libzstd-dev libexpat1-dev)
+build_packages=("${demo_packages[@]}" libasio-dev libssl-dev libflatbuffers-dev flatbuffers-compiler)
 test_packages=(ccache libgtest-dev libgmock-dev spirv-tools libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 test_packages+=(libopenmpi-dev openmpi-bin)
 test_packages+=(xz-utils openssl)

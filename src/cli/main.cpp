@@ -81,6 +81,9 @@ void add_graph(CLI::App& app, GraphArguments& arguments) {
   }
 }
 
+#ifdef REPRISE_WITHOUT_BENCHMARKS
+void add_bench(CLI::App& /*app*/, BenchArguments& /*arguments*/) {}
+#else
 void add_bench(CLI::App& app, BenchArguments& arguments) {
   CLI::App& command = *app.add_subcommand("bench", "Measure a device");
   command.add_option("NAME", arguments.names, "The benchmarks to run (default: all without a *)")->type_name("");
@@ -93,6 +96,7 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   command.footer(list);
   command.callback([&] { run_bench(arguments); });
 }
+#endif
 
 void add_serve(CLI::App& app, Flags& given) {
   CLI::App& command = *app.add_subcommand("serve", "Lend this machine's devices to clients on the network");

@@ -15,6 +15,11 @@ configure() { cmake -S consumer -G Ninja --log-level=WARNING -B "$@"; }
 refused() { ! configure refused "-DCMAKE_PREFIX_PATH=$prefix" "-DCOMPONENTS=$1" >log 2>&1 && tr -s '\n ' ' ' <log | grep -q "$2"; }
 needs_shared() { readelf -d "$1" | grep -q 'libreprise\.so'; }
 
+echo "== The manual names the packages that the scripts install"
+source "$root/scripts/setup.sh"
+diff <(printf '%s\n' "${build_packages[@]}") <(sed -n '/^sudo apt-get install/,/```/p' "$root/docs/install.md" |
+  grep -oE '[a-z0-9+-]+' | tail -n +4)
+
 echo "== The .deb and the archive hold the same files, and the command runs"
 cpack --config "$build/CPackConfig.cmake" -B packages >log 2>&1 || { cat log; exit 1; }
 dpkg-deb --field packages/*.deb Depends | grep libfmt
