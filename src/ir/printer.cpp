@@ -9,7 +9,7 @@ namespace reprise::ir {
 namespace {
 
 /// A name is the user's text, and must stay on its line and within its quotes.
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string result = "\"";
   for (const char letter : text) {
     const auto code = static_cast<u8>(letter);
@@ -98,9 +98,9 @@ void print_block(const Block& block, std::size_t depth, std::string& text) {
 std::string print(const Kernel& kernel) {
   const auto& [size, bounds, math] = kernel.options;
   const char* math_name = math == Math::standard ? "standard" : math == Math::strict ? "strict" : "fast";
-  std::string text = fmt::format("kernel {} group_size({}, {}, {}) bounds({}) math({}) {{\n", quoted(kernel.name),
+  std::string text = fmt::format("kernel {} group_size({}, {}, {}) bounds({}) math({}) {{\n", in_quotes(kernel.name),
                                  size.x, size.y, size.z, bounds == Bounds::on ? "on" : "off", math_name);
-  if (!kernel.declared_error.empty()) text += fmt::format("  error {}\n", quoted(kernel.declared_error));
+  if (!kernel.declared_error.empty()) text += fmt::format("  error {}\n", in_quotes(kernel.declared_error));
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     const auto& [kind, type] = kernel.parameters[index];
     const char* prefix = kind == Parameter::Kind::scalar   ? ""
@@ -121,7 +121,7 @@ std::string print(const Kernel& kernel) {
     text += fmt::format("  variable v{}: {}\n", index, name_of(kernel.variables[index]));
   }
   for (std::size_t index = 0; index < kernel.formats.size(); ++index) {
-    text += fmt::format("  format f{}: {}\n", index, quoted(kernel.formats[index].text));
+    text += fmt::format("  format f{}: {}\n", index, in_quotes(kernel.formats[index].text));
   }
   print_block(kernel.body, 1, text);
   return text + "}\n";

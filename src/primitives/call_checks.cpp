@@ -14,7 +14,7 @@ using detail::Requirement;
 constexpr std::array<std::string_view, 7> kCombineNames{"add",     "multiply", "min",    "max",
                                                         "bit_and", "bit_or",   "bit_xor"};
 
-std::string quoted(const char* name) { return std::string("`") + name + "`"; }
+std::string in_quotes(const char* name) { return std::string("`") + name + "`"; }
 
 }  // namespace
 
@@ -24,7 +24,7 @@ lang::AnyVal counted(const lang::AnyVal& size, const lang::AnySpan& count) {
 }
 
 void CallChecks::refuse(const char* name, std::string expected, std::string received) const {
-  throw detail::bad_argument(call_, quoted(name), std::move(expected), std::move(received));
+  throw detail::bad_argument(call_, in_quotes(name), std::move(expected), std::move(received));
 }
 
 void CallChecks::present(const char* name, const AnyBuffer& buffer) const {
@@ -56,7 +56,7 @@ AnyBuffer CallChecks::sized(const char* name, const AnyBuffer& buffer, const Sca
            std::to_string(buffer.size()));
   }
   return buffer.slice(0, detail::require(buffer.extent(), Requirement::Relation::exactly, size, [&] {
-                        return Requirement{.call = std::string(call_), .argument = "the size of " + quoted(name)};
+                        return Requirement{.call = std::string(call_), .argument = "the size of " + in_quotes(name)};
                       }));
 }
 
@@ -79,7 +79,7 @@ Extent CallChecks::extent(const Stream& stream, const char* name, const AnyBuffe
   present(name, buffer);
   const Scalar<u64> size = detail::require(buffer.extent(), Requirement::Relation::at_most, kMostElements, [&] {
     return Requirement{
-        .call = std::string(call_), .argument = "the size of " + quoted(name), .code = ErrorCode::too_large};
+        .call = std::string(call_), .argument = "the size of " + in_quotes(name), .code = ErrorCode::too_large};
   });
   if (!row_length) return {size, u64{1}, size, false, this->count(stream, count)};
   if (count) refuse("count", "absent where there is a `row_length`", "a buffer");
@@ -90,8 +90,9 @@ Extent CallChecks::extent(const Stream& stream, const char* name, const AnyBuffe
   // Only an empty buffer has rows that are empty, or longer than itself.
   const Scalar<u64> length = max(min(asked, size), 1);
   const Scalar<u64> whole = detail::require(size, Requirement::Relation::exactly, size / max(asked, 1) * asked, [&] {
-    return Requirement{
-        .call = std::string(call_), .argument = "the size of " + quoted(name), .reason = "a multiple of `row_length`"};
+    return Requirement{.call = std::string(call_),
+                       .argument = "the size of " + in_quotes(name),
+                       .reason = "a multiple of `row_length`"};
   });
   if (whole.is_known() && length.is_known() && whole.value() == length.value()) {
     return {size, u64{1}, size, false, this->count(stream, {})};

@@ -30,13 +30,13 @@ std::optional<HostAndPort> split(std::string_view text) {
   return HostAndPort{std::string(host), port};
 }
 
-std::string quoted(std::string_view text) { return '"' + std::string(text) + '"'; }
+std::string in_quotes(std::string_view text) { return '"' + std::string(text) + '"'; }
 
 }  // namespace
 
 HostAndPort parse_host_and_port(std::string_view call, std::string_view argument, std::string_view text) {
   if (std::optional<HostAndPort> place = split(text)) return *place;
-  throw bad_argument(call, std::string(argument), "HOST:PORT, as in 127.0.0.1:7411 or [::1]:7411", quoted(text));
+  throw bad_argument(call, std::string(argument), "HOST:PORT, as in 127.0.0.1:7411 or [::1]:7411", in_quotes(text));
 }
 
 std::string to_string(const HostAndPort& place) {
@@ -61,7 +61,7 @@ ServerAddress parse_server_address(std::string_view name) {
     }
   }
   throw bad_argument("Device::open", "name", "tcp://HOST:PORT or tls://HOST:PORT, with an optional /DEVICE",
-                     quoted(name));
+                     in_quotes(name));
 }
 
 std::string to_string(const ServerAddress& address) {

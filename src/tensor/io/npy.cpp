@@ -66,7 +66,7 @@ class HeaderParser {
       header.sizes.emplace();
       items_until(")", [&] { header.sizes->push_back(size()); });
     } else {
-      file_.fail(fmt::format("expected 'descr', 'fortran_order' or 'shape' in the header, found {}", quoted(key)));
+      file_.fail(fmt::format("expected 'descr', 'fortran_order' or 'shape' in the header, found {}", in_quotes(key)));
     }
   }
 
@@ -106,10 +106,10 @@ class HeaderParser {
     return is_next;
   }
   void expect(std::string_view token) {
-    if (!accept(token)) fail(quoted(token));
+    if (!accept(token)) fail(in_quotes(token));
   }
   [[noreturn]] void fail(std::string_view expected) const {
-    file_.fail(fmt::format("expected {} in the header, found {}", expected, quoted(rest_.substr(0, 20))));
+    file_.fail(fmt::format("expected {} in the header, found {}", expected, in_quotes(rest_.substr(0, 20))));
   }
 
   const TensorReader& file_;
@@ -120,7 +120,7 @@ std::string read_header(TensorReader& file) {
   const std::string start = file.text(kSignature.size() + 2, "signature");
   if (!start.starts_with(kSignature)) {
     file.refuse_other_format(start, "an .npy file");
-    file.fail("expected an .npy file, found one that starts with " + quoted(start));
+    file.fail("expected an .npy file, found one that starts with " + in_quotes(start));
   }
   const auto version = static_cast<u8>(start[kSignature.size()]);
   if (version < 1 || version > 3) {
@@ -146,7 +146,7 @@ Tensor load_npy(const Stream& stream, const std::string& path) {
   const std::string_view code = header.type->substr(header.type->find_first_of("<>|=") == 0 ? 1 : 0);
   const auto* known = std::ranges::find(kTypeCodes, code, &TypeCode::code);
   if (known == kTypeCodes.end()) {
-    file.fail("expected bool, integers or floats of up to 64 bits, found the type " + quoted(*header.type),
+    file.fail("expected bool, integers or floats of up to 64 bits, found the type " + in_quotes(*header.type),
               ErrorCode::unsupported);
   }
   if (*header.is_fortran_order) std::ranges::reverse(*header.sizes);

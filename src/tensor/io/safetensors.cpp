@@ -39,7 +39,7 @@ Json read_header(TensorReader& file) {
     file.refuse_other_format(start, "a safetensors file");
     file.fail(
         fmt::format("expected a safetensors file, whose header has at most {} bytes, found one that starts with {}",
-                    kMostHeaderBytes, lazy::quoted(start)));
+                    kMostHeaderBytes, lazy::in_quotes(start)));
   }
   const std::string text = file.text(size_bytes, "header");
   try {
@@ -61,14 +61,14 @@ std::vector<u64> sizes_in(const TensorReader& file, const Json& entry, const cha
 }
 
 Entry read_entry(const TensorReader& file, const std::string& name, const Json& entry) {
-  const std::string what = "tensor " + lazy::quoted(name);
+  const std::string what = "tensor " + lazy::in_quotes(name);
   const auto type = entry.find("dtype");
   if (type == entry.end() || !type->is_string()) file.fail(fmt::format("expected {} to have a \"dtype\"", what));
   const auto type_name = type->get<std::string>();
   const auto* known = std::ranges::find(kTypeNames, type_name);
   if (known == kTypeNames.end()) {
     file.fail(fmt::format("expected {} to hold bool, integers or floats of 16 to 64 bits, found {}", what,
-                          lazy::quoted(type_name)),
+                          lazy::in_quotes(type_name)),
               ErrorCode::unsupported);
   }
   const StoredTensor stored =
@@ -97,7 +97,7 @@ void check_coverage(const TensorReader& file, std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     if (entry.begin_bytes != end_bytes) {
       file.fail(fmt::format("expected tensor {} to start at byte {} of the elements, with no gap or overlap, found {}",
-                            lazy::quoted(entry.name), end_bytes, entry.begin_bytes));
+                            lazy::in_quotes(entry.name), end_bytes, entry.begin_bytes));
     }
     end_bytes += entry.stored.size_bytes;
   }
@@ -158,7 +158,7 @@ void save_safetensors(const std::string& path, const NamedTensors& contents) {
   std::vector<Named> tensors(contents.tensors.begin(), contents.tensors.end());
   for (const auto& [name, tensor] : tensors) {
     if (name == kMetadataKey) throw detail::bad_argument("save_safetensors", "a tensor's name", "free for use", name);
-    if (!tensor.has_value()) throw detail::bad_argument("save_safetensors", lazy::quoted(name), "a tensor", "none");
+    if (!tensor.has_value()) throw detail::bad_argument("save_safetensors", lazy::in_quotes(name), "a tensor", "none");
   }
   // With the widest first, every tensor is aligned for a reader that maps the file.
   std::ranges::stable_sort(tensors, std::greater(),

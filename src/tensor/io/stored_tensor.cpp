@@ -118,7 +118,7 @@ Tensor TensorReader::tensor(const Stream& stream, const StoredTensor& stored) {
   return reprise::tensor(stream, stored.type, bytes, stored.shape);
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, kMostQuotedBytes), text.size() > kMostQuotedBytes ? "..." : "");
 }
 

@@ -53,7 +53,7 @@ class TensorReader {
 };
 
 /// Text from a file, cut short and escaped for a message.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 u64 size_bytes_of(const Tensor& tensor);
 void write_integer(detail::AtomicFile& file, u64 value, u32 size_bytes);

@@ -149,7 +149,7 @@ std::string constant_text(std::span<const u32> words, bool is_float) {
                  : fmt::format("{}0x1.{:06x}p+128", sign, words[0] << 9U >> 8U);
 }
 
-std::string quoted(std::string_view literal) {
+std::string in_quotes(std::string_view literal) {
   std::string text = "\"";
   for (const char letter : literal) {
     if (letter == '"' || letter == '\\') text += '\\';
@@ -170,7 +170,7 @@ std::string instruction_text(u32 opcode, std::span<const u32> words, const Words
       result = fmt::format("%{} = ", words[at++]);
     } else if (kind == 's') {
       const std::string_view literal(reinterpret_cast<const char*>(&words[at]));
-      text += " " + quoted(literal);
+      text += " " + in_quotes(literal);
       at += literal.size() / 4 + 1;
     } else if (kind == 'v') {
       text += " " + constant_text(words.subspan(at), std::ranges::count(float_types, words[0]) != 0);
