@@ -11,6 +11,8 @@ function(reprise_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     # GCC 12 sees overlapping copies in std::string concatenation that are not there.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # GCC 13 takes any reference from a call with a temporary for dangling, as in `stream.device().info()`.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
     # Recent Clangs report that the stable sorts of GCC 12's library call a function which that has itself deprecated.
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${REPRISE_WARNINGS_AS_ERRORS}>:-Werror>)

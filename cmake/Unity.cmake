@@ -2,7 +2,8 @@
 #
 # Files keep private names without regard to each other, and CMake's own batches would let those clash or, worse, be
 # taken for an overload. So a file joins a unit only if it never uses a name that an earlier file there keeps private.
-# Declarations are found by their layout, which clang-format fixes.
+# Declarations are found by their layout, which clang-format fixes. Two headers that give one name two meanings still
+# clash, and the compiler then says so: rename one.
 
 # The code of a file, with none of the characters that CMake's lists treat specially.
 function(_reprise_read_code file result)

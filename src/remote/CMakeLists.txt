@@ -27,7 +27,6 @@ target_include_directories(reprise_schema SYSTEM INTERFACE ${generated} ${FLATBU
 
 add_library(reprise_remote OBJECT ${sources})
 reprise_configure_library(reprise_remote)
-reprise_unite_sources(reprise_remote .)
 target_include_directories(reprise_remote PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(reprise_remote SYSTEM PRIVATE ${ASIO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(reprise_remote PRIVATE reprise_schema fmt::fmt OpenSSL::SSL)
