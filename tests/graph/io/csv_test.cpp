@@ -39,6 +39,11 @@ TEST(Csv, QuotesHoldSeparatorsQuotesAndLineEnds) {
   EXPECT_TRUE(is_refused("source,target\na,b\n\"c\"d,e\n", {"edges.txt:3: ", "after the closing quote"}));
 }
 
+TEST(Csv, AHeaderInACommentMayHaveDoubledQuotes) {
+  const std::string text = "# source,target,\"the \"\"true\"\" length in metres\"\n1,2,5\n2,3,7\n";
+  EXPECT_EQ(edges_in(text, {.weight_column = "the \"true\" length in metres"}), "1>2:5 2>3:7");
+}
+
 TEST(Csv, AQuotedFieldMayCrossBlocks) {
   std::string note;
   for (int line = 0; line < 90'000; ++line) note += "x,y,\"\"z\n";

@@ -18,7 +18,7 @@ bool Record::is_marked() const {
   return !start.empty() && is_mark(start.front());
 }
 
-bool RecordScanner::next(Record& record) {
+bool RecordScanner::next(Record& record) & {
   if (rest_.empty()) return false;
   const Text before = rest_;
   record.fields.clear();

@@ -44,8 +44,8 @@ class RecordScanner {
   RecordScanner(Text lines, Dialect dialect, u64 first_line, bool is_last)
       : rest_(lines), dialect_(dialect), line_(first_line), is_last_(is_last) {}
 
-  /// False at the end, and at a record that goes on after the end.
-  bool next(Record& record);
+  /// False at the end, and at a record that goes on after the end. Not for a temporary, which the fields would outlive.
+  bool next(Record& record) &;
   /// What is unread, and the number of its first line.
   [[nodiscard]] Text rest() const noexcept { return rest_; }
   [[nodiscard]] u64 line() const noexcept { return line_; }

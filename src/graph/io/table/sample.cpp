@@ -31,8 +31,8 @@ Sample split(Text lines, Dialect dialect, bool is_last) {
       follows_blank_line = true;
     } else if (sample.rows.empty()) {
       if (sample.first_comment.empty()) sample.first_comment = record.text;
-      const Text comment = trimmed(record.text).substr(1);
-      if (RecordScanner(comment, dialect, record.line, true).next(record)) sample.last_comment = row_of(record, false);
+      RecordScanner comment(trimmed(record.text).substr(1), dialect, record.line, true);
+      if (comment.next(record)) sample.last_comment = row_of(record, false);
     }
   }
   return sample;
