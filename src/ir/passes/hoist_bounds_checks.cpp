@@ -156,20 +156,25 @@ class LoopSummary {
   Renaming greatests_;
 };
 
-bool is_worth_copying(const Instruction& loop) {
+bool is_meeting(const Instruction& instruction) {
+  return is_group_operation(instruction.op) || is_subgroup_operation(instruction.op);
+}
+
+bool is_worth_copying(const Instruction& loop, bool has_meetings) {
   std::size_t size = 0;
-  // The test may differ between invocations, so it must not part those that meet.
+  // The test may differ between invocations, so it must not part those that meet, in the loop or past a return in it.
   return loop.op == Op::for_ && !contains(loop, [&](const Instruction& inner) {
-           return ++size > kMostInstructions || is_loop(inner.op) || is_group_operation(inner.op) ||
-                  is_subgroup_operation(inner.op);
+           return ++size > kMostInstructions || is_loop(inner.op) || is_meeting(inner) ||
+                  (has_meetings && inner.op == Op::return_);
          });
 }
 
 }  // namespace
 
 void hoist_bounds_checks(Kernel& kernel, const FaultNotes& notes) {
+  const bool has_meetings = contains(kernel.body, is_meeting);
   rewrite(kernel, [&](Builder& builder, Instruction loop) {
-    if (!is_worth_copying(loop)) return builder.append(std::move(loop));
+    if (!is_worth_copying(loop, has_meetings)) return builder.append(std::move(loop));
     LoopSummary summary(builder, loop);
     const ValueId yes = builder.constant(ScalarType::boolean, 1);
     ValueId all_pass = yes;
