@@ -18,8 +18,11 @@ namespace {
 struct Shape {
   u32 lanes;
   u32 slots;
+  Bounds bounds = Bounds::on;
 };
-constexpr Shape kGpuShape{256, 4096};
+// A check would add a vote to each probe, and a word of shared memory to a table of exactly 16 KiB. On an H100 under
+// Vulkan the count then takes 303 ms and not 121. Every index is from the graph's own rows, or under a mask.
+constexpr Shape kGpuShape{256, 4096, Bounds::off};
 // Plain loops, since a vector would gather again for as long as any one lane collides.
 constexpr Shape kCpuShape{1, 8192};
 constexpr Shape kSmallShape{64, 1024};
@@ -131,7 +134,8 @@ void intersect(Val<u32> first_node, Val<u32> most_in_table, Span<const u32> offs
 
 template <TriangleTerm Term, Shape Chosen>
 const auto& shaped_kernel() {
-  static const Kernel kKernel{"triangles_intersect", intersect<Term, Chosen>, {.group_size = {Chosen.lanes}}};
+  static const Kernel kKernel{
+      "triangles_intersect", intersect<Term, Chosen>, {.group_size = {Chosen.lanes}, .bounds = Chosen.bounds}};
   return kKernel;
 }
 
