@@ -80,11 +80,23 @@ double elapsed_us(detail::FunctionRef<void()> body) {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
-Figures time_calls(u32 trials, detail::FunctionRef<void()> body) {
-  const double first_us = elapsed_us(body);
+Figures time_calls(const Device& device, u32 trials, detail::FunctionRef<void(u32)> body) {
+  // A card slows down while the host prepares a graph. NVIDIA's driver prevents that for CUDA, and not for Vulkan.
+  constexpr double kWarmUpUs = 500'000;
+  const auto time = [&](u32 trial) {
+    return elapsed_us([&] {
+      body(trial);
+      device.stream().sync();
+    });
+  };
+  const double first_us = time(0);
+  const double second_us = device.info().is_gpu() ? time(0) : 0;
+  for (double warm_us = second_us; device.info().is_gpu() && warm_us < kWarmUpUs;) warm_us += time(0);
   double mean_us = 0;
-  for (u32 trial = 0; trial < trials; ++trial) mean_us += elapsed_us(body) / trials;
-  return {{"time", mean_us, "us"}, {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
+  for (u32 trial = 0; trial < trials; ++trial) mean_us += time(trial) / trials;
+  Figures figures{{"time", mean_us, "us"}, {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
+  if (device.info().is_gpu()) figures.push_back({"after_idling", second_us, "us"});
+  return figures;
 }
 
 }  // namespace reprise::cli

@@ -24,8 +24,8 @@ std::vector<u32> gap_sources(const graph::Graph& graph, u32 count);
 /// The wall time of one call of `body`, which must wait for the device.
 double elapsed_us(detail::FunctionRef<void()> body);
 
-/// The mean `time` of `trials` calls of `body`, as GAP reports it, and as `preparation` how much longer one before them
-/// took.
-Figures time_calls(u32 trials, detail::FunctionRef<void()> body);
+/// The mean `time` of `body(trial)` for each of `trials`, as GAP reports it, and as `preparation` how much longer a
+/// first call took. A GPU then gets calls for half a second before the trials, of which the first is `after_idling`.
+Figures time_calls(const Device& device, u32 trials, detail::FunctionRef<void(u32)> body);
 
 }  // namespace reprise::cli

@@ -113,32 +113,10 @@ bool is_betweenness(const Stream& stream, const Graph& graph, const std::vector<
   });
 }
 
-// The first call sorts, uploads and compiles. What it takes beyond a trial is the preparation.
-Figures time_trials(const Stream& stream, u32 trials, detail::FunctionRef<void(u32)> trial) {
-  const auto time = [&](u32 number) {
-    return elapsed_us([&] {
-      trial(number);
-      stream.sync();
-    });
-  };
-  const double first_us = time(0);
-  time(0);
-  double mean_us = 0;
-  double fastest_us = first_us;
-  for (u32 number = 0; number < trials; ++number) {
-    const double trial_us = time(number);
-    mean_us += trial_us / trials;
-    fastest_us = std::min(fastest_us, trial_us);
-  }
-  return {{"time", mean_us, "us"},
-          {"fastest", fastest_us, "us"},
-          {"preparation", std::max(first_us - mean_us, 0.0) / 1000, "ms"}};
-}
-
 Figures time_bfs(const Device& device, const Graph& graph, const std::vector<u32>& sources) {
   const Stream stream = device.stream();
   graph::Bfs last;
-  Figures figures = time_trials(stream, static_cast<u32>(sources.size()), [&](u32 trial) {
+  Figures figures = time_calls(device, static_cast<u32>(sources.size()), [&](u32 trial) {
     last = bfs(stream, graph, sources[trial], {}, {.leave_on_device = true});
   });
   require_result(
@@ -162,7 +140,7 @@ Figures run_sssp_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
   const std::vector<u32> sources = gap_sources(graph, 8);
   graph::Sssp last;
-  Figures figures = time_trials(stream, static_cast<u32>(sources.size()), [&](u32 trial) {
+  Figures figures = time_calls(device, static_cast<u32>(sources.size()), [&](u32 trial) {
     last = sssp(stream, graph, sources[trial], {.with_parents = false}, {.leave_on_device = true});
   });
   require_result(is_sssp(graph, sources.back(), stream.read(last.distances.buffer())), "SSSP");
@@ -175,7 +153,7 @@ Figures run_betweenness_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
   const std::vector<u32> sources = gap_sources(graph, kTrials * kSourcesOfBetweenness);
   graph::Betweenness last;
-  Figures figures = time_trials(stream, kTrials, [&](u32 trial) {
+  Figures figures = time_calls(device, kTrials, [&](u32 trial) {
     const auto first = sources.begin() + trial * kSourcesOfBetweenness;
     last = betweenness(stream, graph, {.sources = {first, first + kSourcesOfBetweenness}}, {.leave_on_device = true});
   });

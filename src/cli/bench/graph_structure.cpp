@@ -15,6 +15,7 @@
 #include "cli/bench/graph_inputs.hpp"
 #include "graph/parallel.hpp"
 #include "graph/snapshot/edge_set.hpp"
+#include "graph/structure/neighbour_pairs.hpp"
 
 namespace reprise::cli {
 namespace {
@@ -64,7 +65,7 @@ bool holds_at_nodes(const Graph& graph, u32 step, Test test) {
 Figures run_components_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
   graph::Components found;
-  Figures figures = time_calls(16, [&] { found = components(device.stream(), graph, {}, on_device()); });
+  Figures figures = time_calls(device, 16, [&](u32) { found = components(device.stream(), graph, {}, on_device()); });
   HostSets sets(graph.node_count());
   for (const graph::Edge edge : edges_of(graph).edges) sets.unite(edge);
   u32 node = 0;
@@ -78,8 +79,18 @@ Figures run_triangles_at(const Device& device, u32 scale) {
   const Stream stream = device.stream();
   const Graph& graph = kronecker_input(scale);
   u64 total = 0;
-  Figures figures = time_calls(device.info().kind == DeviceKind::discrete_gpu ? 3 : 1,
-                               [&] { total = triangle_count(stream, graph); });
+  const auto count = [&] { total = triangle_count(stream, graph); };
+  Figures figures;
+  if (device.info().is_gpu()) {
+    figures = time_calls(device, 3, [&](u32) { count(); });
+  } else {
+    // A count takes a CPU seconds, so none is spent on the preparation.
+    const double preparation_us = elapsed_us([&] {
+      static_cast<void>(graph::ResidentGraph(stream, graph).csr(graph::kPairsView));
+      triangle_count(stream, kronecker_input(4));
+    });
+    figures = {{"time", elapsed_us(count), "us"}, {"preparation", preparation_us / 1000, "ms"}};
+  }
   triangles(stream, kronecker_input(4));
   graph::Triangles found;
   figures.push_back({"at_each_node", elapsed_us([&] { found = triangles(stream, graph, on_device()); }), "us"});
@@ -104,7 +115,7 @@ Figures run_triangles_at(const Device& device, u32 scale) {
 Figures run_kcore_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
   graph::Kcore found;
-  Figures figures = time_calls(2, [&] { found = kcore(device.stream(), graph, on_device()); });
+  Figures figures = time_calls(device, 2, [&](u32) { found = kcore(device.stream(), graph, on_device()); });
   // A node of core k has k neighbours in that core, and no more than k in deeper ones.
   const std::vector<u32> cores = device.stream().read(found.numbers.buffer());
   const bool is_right = holds_at_nodes(graph, 1, [&](u64 node, auto row_of) {
@@ -120,7 +131,7 @@ Figures run_kcore_at(const Device& device, u32 scale) {
 Figures run_mst_at(const Device& device, u32 scale) {
   const Graph& graph = kronecker_input(scale);
   graph::Mst forest;
-  Figures figures = time_calls(2, [&] {
+  Figures figures = time_calls(device, 2, [&](u32) {
     forest = mst(device.stream(), graph, {}, on_device());
     device.stream().sync();
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -81,9 +82,11 @@ f64 force_error(const graph::Graph& graph, const graph::Layout& layout) {
 
 Figures run_layout(const Device& device, u32 node_count, u32 dimensions) {
   const graph::Graph graph = communities(node_count);
-  Figures figures;
+  const auto begin = std::chrono::steady_clock::now();
   const graph::Layout layout(device.stream(), graph,
                              {.dimensions = dimensions, .repulsion = kRepulsion, .gravity = kGravity});
+  Figures figures{
+      {"start", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count(), "ms"}};
   const auto measure = [&](const std::string& state) {
     const double run_us = median_us(kRuns, [&] {
       layout.step(kStepsInARun);

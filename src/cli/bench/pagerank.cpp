@@ -75,7 +75,7 @@ Figures run_converged_pagerank_at(const Device& device, u32 scale) {
   const Stream stream = device.stream();
   const graph::Graph& graph = kronecker_input(scale);
   graph::PageRank result;
-  Figures figures = time_calls(16, [&] {
+  Figures figures = time_calls(device, 16, [&](u32) {
     result = pagerank(stream, graph, options, {.leave_on_device = true});
     stream.sync();
   });
