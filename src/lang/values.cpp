@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "ir/passes/fuse_multiply_add.hpp"
 #include "lang/tracer.hpp"
 
 namespace reprise::detail {
@@ -61,6 +62,12 @@ ValueId vote(Tracer& tracer, bool needs_all, ValueId condition) {
 ValueId apply_to_lane(Tracer& tracer, std::string_view name, Parts operands) {
   if (name.starts_with("is") || name == "signbit") return classify(tracer, name, operands[0]);
   if (name.starts_with("rotate_")) return rotate(tracer, name == "rotate_left", operands[0], operands[1]);
+  if (name == "fusable_multiply") {
+    return tracer.define({.op = Op::multiply,
+                          .type = tracer.type_of(operands[0]),
+                          .immediate = ir::kMayBeFused,
+                          .operands = std::move(operands)});
+  }
   if (name == "ceil_div") return ceil_divide(tracer, operands[0], operands[1]);
   if (name == "subgroup_any" || name == "subgroup_all") return vote(tracer, name == "subgroup_all", operands[0]);
 

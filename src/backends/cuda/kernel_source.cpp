@@ -152,7 +152,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   }
   ir::Kernel kernel = lowered;
   lower_tiles(kernel, target, warp_groups);
-  if (has_fixed_contraction(kernel)) ir::fuse_multiply_add(kernel);
+  if (has_fixed_contraction(kernel) || kernel.options.math == Math::strict) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
   ir::hide_halves(kernel);
   ir::hide_counter_starts(kernel);

@@ -3,12 +3,16 @@
 #include <array>
 #include <unordered_map>
 
+#include "ir/definitions.hpp"
 #include "ir/passes/rewrite.hpp"
 
 namespace reprise::ir {
 
 void fuse_multiply_add(Kernel& kernel) {
-  if (kernel.options.math != Math::standard) return;
+  const auto may_be_fused = [&](const Instruction& it) {
+    return it.op == Op::multiply && (kernel.options.math == Math::standard || it.immediate == kMayBeFused);
+  };
+  if (!contains(kernel.body, may_be_fused)) return;
   std::vector<u32> uses(kernel.value_types.size());
   walk(kernel.body, [&](const Instruction& instruction) {
     for (const ValueId operand : instruction.operands) ++uses[operand];
@@ -17,7 +21,7 @@ void fuse_multiply_add(Kernel& kernel) {
   std::unordered_map<ValueId, std::array<ValueId, 2>> products;
   const auto fuse = [&](Builder& builder, Instruction& instruction) {
     if (instruction.type != ScalarType::f32 && instruction.type != ScalarType::f64) return;
-    if (instruction.op == Op::multiply && uses[instruction.result] == 1) {
+    if (may_be_fused(instruction) && uses[instruction.result] == 1) {
       products[instruction.result] = {instruction.operands[0], instruction.operands[1]};
     }
     if (instruction.op != Op::add && instruction.op != Op::subtract) return;

@@ -123,7 +123,8 @@ class PartKernel {
       for (std::size_t row = 0; row < rows.size(); ++row) {
         AnyVal sum = sums[row];
         for (u32 lane = 0; lane < lanes; ++lane) {
-          sum = sum + factors[lane] * rows[row][turn * lanes + lane].to(sum_type_);
+          const AnyVal element = rows[row][turn * lanes + lane].to(sum_type_);
+          sum = sum + lang::apply("fusable_multiply", {factors[lane], element});
         }
         sums[row] = select(chunks[turn].exists, sum, sums[row]);
       }
@@ -134,9 +135,32 @@ class PartKernel {
   /// Each subgroup's share of each sum, for the whole group to read.
   [[nodiscard]] AnySpan share(AnyVals sums) const {
     const AnySpan shares = AnySpan::shared(sum_type_, sums.size() * subgroups());
-    for (AnyVal& sum : sums) sum = fold_subgroup(Fold::add, sum);
-    when(AnyVal(subgroup_lane()) == 0, [&] {
-      for (u32 row = 0; row < sums.size(); ++row) shares.store(AnyVal(subgroup_id()) + row * subgroups(), sums[row]);
+    const AnyVal lane = subgroup_lane();
+    AnyVal first_row = AnyVal(0).to<u32>();
+    u32 repeating_bits = 0;
+    for (u32 bit = spec_.subgroup_size / 2; bit > 0; bit /= 2) {
+      const auto of_partner = [&](const AnyVal& value) {
+        return AnyVal({detail::trace::subgroup_shuffle(value.input(), (lane ^ bit).input()), value.input().type, {}});
+      };
+      if (sums.size() % 2 != 0) {
+        for (AnyVal& sum : sums) sum = sum + of_partner(sum);
+        repeating_bits |= bit;
+        continue;
+      }
+      // Partners each take over half of the rows, so that a subgroup makes about one shuffle for each row.
+      const std::size_t half = sums.size() / 2;
+      const AnyVal is_upper = (lane & bit) != 0;
+      for (std::size_t row = 0; row < half; ++row) {
+        sums[row] =
+            select(is_upper, sums[row + half], sums[row]) + of_partner(select(is_upper, sums[row], sums[row + half]));
+      }
+      sums.resize(half);
+      first_row = select(is_upper, first_row + half, first_row);
+    }
+    when((lane & repeating_bits) == 0, [&] {
+      for (u32 row = 0; row < sums.size(); ++row) {
+        shares.store(AnyVal(subgroup_id()) + (first_row + row) * subgroups(), sums[row]);
+      }
     });
     barrier();
     return shares;
