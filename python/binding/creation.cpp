@@ -79,13 +79,15 @@ void bind_files(nb::module_& module) {
 }
 
 void set_options(const Place& at, std::optional<bool> fuse, std::optional<u32> max_segment_ops,
-                 std::optional<u32> patience_ops, std::optional<u32> max_cached_recordings) {
+                 std::optional<u32> patience_ops, std::optional<u32> max_cached_recordings,
+                 std::optional<bool> start_early) {
   without_gil([&, stream = at.stream()] {
     TensorOptions options = tensor_options(stream);
     options.fuse = fuse.value_or(options.fuse);
     options.max_segment_ops = max_segment_ops.value_or(options.max_segment_ops);
     options.patience_ops = patience_ops.value_or(options.patience_ops);
     options.max_cached_recordings = max_cached_recordings.value_or(options.max_cached_recordings);
+    options.start_early = start_early.value_or(options.start_early);
     set_tensor_options(stream, options);
   });
 }
@@ -103,7 +105,7 @@ void bind_segments(nb::module_& module) {
   module.def("tensor_stats", [](const Place& at) { return tensor_stats(at.stream()); }, "device"_a = nb::none());
   module.def("set_tensor_options", set_options, "device"_a = nb::none(), nb::kw_only(), "fuse"_a = nb::none(),
              "max_segment_ops"_a = nb::none(), "patience_ops"_a = nb::none(), "max_cached_recordings"_a = nb::none(),
-             "Runs the stream's pending ops, and changes the options that are given.");
+             "start_early"_a = nb::none(), "Runs the stream's pending ops, and changes the options that are given.");
 }
 
 }  // namespace

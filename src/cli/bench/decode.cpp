@@ -57,10 +57,12 @@ Figures measure(const Device& device, const llama::Config& real) {
   const std::chrono::duration<double> to_first = std::chrono::steady_clock::now() - start;
 
   Tensor token = prompt;
+  int tokens = 0;
   const TensorStats before = tensor_stats(stream);
   const double token_us = median_us(is_software ? 1 : 20, [&] {
     token = step(token);
     (void)token.item<i64>();
+    ++tokens;
   });
   const TensorStats after = tensor_stats(stream);
   require_result(step(prompt).item<i64>() == first, "decode");
@@ -71,11 +73,10 @@ Figures measure(const Device& device, const llama::Config& real) {
     decoder.seek(kContext - count);
     decoder.generate(prompt, count, [](i64 /*token*/) { return true; });
   });
-  const auto launches = static_cast<double>(after.launches - before.launches);
   return {{"first_token", to_first.count(), "s"},
           {"token", token_us, "us"},
           {"token_overlapped", overlapped_us / count, "us"},
-          {"launches", launches / static_cast<double>(after.segments - before.segments), "a replay"}};
+          {"launches", static_cast<double>(after.launches - before.launches) / tokens, "a step"}};
 }
 
 }  // namespace

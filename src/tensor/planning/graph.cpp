@@ -11,7 +11,7 @@ class Decoder {
 
   Graph decode() && {
     graph_.arrays.resize(form_.slot_count);
-    for (u32 op = 0; op < form_.op_count; ++op) graph_.nodes.push_back(next_node());
+    for (u32 op = 0; op < form_.op_count; ++op) graph_.nodes.emplace_back(next_node()).op = op;
     for (ArrayInfo& array : graph_.arrays) array.flags = next_record<SlotRecord>();
     for (Node& node : graph_.nodes) {
       for (Use& use : node.operands) {

@@ -50,6 +50,8 @@ struct Node {
   std::vector<Use> operands = {};
   /// For a reduction: how many results it gives for each row, each of a share of the columns.
   i64 parts = 1;
+  /// Which of the segment's ops it does, or helps to do.
+  u32 op = 0;
 
   [[nodiscard]] OpKind kind() const { return row_of(code).kind; }
   /// The result or the target of an op that has one.
@@ -74,6 +76,7 @@ struct Graph {
 
   /// A new temporary, as the result of a node.
   Use add_array(ScalarType type, const Sizes& sizes);
+  [[nodiscard]] u32 position_of(const Node& node) const { return static_cast<u32>(&node - nodes.data()); }
   [[nodiscard]] bool may_overlap(u32 slot, u32 other) const {
     return slot == other || (arrays[slot].flags.is_exposed && arrays[other].flags.is_exposed);
   }

@@ -2,6 +2,8 @@
 
 #include <reprise/record.hpp>
 
+#include <algorithm>
+
 #include "ir/types.hpp"
 #include "tensor/planning/describe.hpp"
 #include "tensor/planning/dot_step.hpp"
@@ -37,6 +39,11 @@ Plan::Plan(const Device& device, const RelativeForm& form, std::span<const std::
   merge_dot_tasks(graph, tasks);
   const MemoryUse memory(graph, tasks, form.may_fuse);
   const StepContext context{device, graph, form, memory.homes, kernels, compiles_};
+  is_spanned_.resize(form.op_count);
+  for (const Task& task : tasks) {
+    const auto [first, last] = ops_of(graph, task);
+    std::fill_n(is_spanned_.begin() + first + 1, last - first, true);
+  }
   for (Task& task : tasks) stages_.push_back({.step = step_for(context, std::move(task))});
 
   slot_count_ = graph.arrays.size();
@@ -47,6 +54,7 @@ Plan::Plan(const Device& device, const RelativeForm& form, std::span<const std::
   for (u32 slot = 0; slot < slot_count_; ++slot) {
     const ArrayInfo& array = graph.arrays[slot];
     const std::optional<MemoryUse::Life>& life = memory.lives[slot];
+    is_stored_.push_back(life.has_value());
     // A result that only a later segment writes needs its memory all the same.
     const bool is_output = !array.is_input && array.flags.is_visible;
     if ((!life && !is_output) || memory.homes[slot] != slot) continue;

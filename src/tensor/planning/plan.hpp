@@ -33,6 +33,10 @@ class Plan {
   [[nodiscard]] const AnyRecording& recording(const Device& device) const;
 
   [[nodiscard]] u64 launches() const { return stages_.size(); }
+  /// Whether no launch does ops from both before and after the first `ops`.
+  [[nodiscard]] bool parts_after(u32 ops) const { return !is_spanned_[ops]; }
+  /// Whether any launch has that array in memory.
+  [[nodiscard]] bool stores(u32 slot) const { return is_stored_[slot]; }
   /// How many of its kernels were new when it was made.
   [[nodiscard]] u64 compiles() const { return compiles_; }
 
@@ -54,6 +58,8 @@ class Plan {
   std::vector<Binding> buffers_;
   std::vector<Parameter> parameters_;
   std::vector<Stage> stages_;
+  std::vector<bool> is_spanned_;
+  std::vector<bool> is_stored_;
   std::size_t slot_count_ = 0;
   u64 compiles_ = 0;
 

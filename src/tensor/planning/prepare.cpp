@@ -34,7 +34,7 @@ void separate_from_target(Graph& graph, Node& assignment, std::vector<Node>& nod
   Use& value = assignment.operands[1];
   if (!value.is_array() || !graph.may_overlap(value.region.slot, assignment.output().region.slot)) return;
   const Use copy = graph.add_array(value.type, assignment.sizes);
-  nodes.push_back({OpCode::copy, value.type, 0, assignment.sizes, {copy, value}});
+  nodes.push_back({OpCode::copy, value.type, 0, assignment.sizes, {copy, value}, 1, assignment.op});
   value = as_input(copy);
 }
 

@@ -23,6 +23,12 @@ struct Task {
   std::vector<Cluster> siblings = {};
 };
 
+/// The `Term::order` of what a node computes. The odd number after it is for other names of that.
+inline u32 order_of(const Graph& graph, const Node& node) { return 2 * (graph.position_of(node) + 1); }
+
+/// The first and the last of the segment's ops that the task has a hand in.
+std::pair<u32, u32> ops_of(const Graph& graph, const Task& task);
+
 /// Visits each array that the task has in memory.
 void for_each_array(const Task& task, detail::FunctionRef<void(u32 slot, bool is_written)> visit);
 

@@ -18,6 +18,17 @@ namespace lazy {
 
 using detail::Handles;
 
+namespace {
+
+void start_device(const Stream& stream) noexcept {
+  try {
+    stream.flush();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the device is closed or lost, which the read will say
+  }
+}
+
+}  // namespace
+
 Lane& Lane::of(const Stream& stream) {
   return static_cast<Lane&>(detail::pending_work(stream, [] { return std::make_unique<Lane>(); }));
 }
@@ -40,6 +51,11 @@ void Lane::append(const Stream& stream, const Op& op) {
   const std::shared_ptr<detail::Recorder>& recorder = detail::recorder_of_this_thread(stream);
   std::unique_lock lock(mutex_);
   // Closing only now gives the temporaries of the last op the time to go.
+  if (early_start_.is_due()) {
+    lock.unlock();
+    close(stream, Reason::early_start);
+    lock.lock();
+  }
   while (!segment_.empty() && (recorder != recorder_ || segment_.should_close(options_))) {
     lock.unlock();
     run(stream);
@@ -47,19 +63,35 @@ void Lane::append(const Stream& stream, const Op& op) {
   }
   if (segment_.empty()) recorder_ = recorder;
   segment_.append(op, *this, imports);
+  early_start_.note(op);
   has_ops_.store(true, std::memory_order_release);
   ++stats_.ops;
 }
 
-void Lane::run(const Stream& stream) noexcept {
+void Lane::close(const Stream& stream, Reason reason) noexcept {
   if (!has_ops_.load(std::memory_order_acquire) || detail::is_forked()) return;
   // A sink may use tensors, on this thread or on one that a delivery here would wait for.
   detail::without_deliveries([&] {
     const std::lock_guard lock(mutex_);
     if (is_running_ || segment_.empty()) return;
+    if (reason == Reason::early_start) {
+      if (!early_start_.is_due()) return;
+      early_start_.pass_cut();
+      if (recorder_ || is_issued_inline(stream)) return;
+    }
     is_running_ = true;
+    std::shared_ptr<const Plan> repeated;
     detail::as_recorded_by(stream, std::exchange(recorder_, nullptr),
-                           [&] { run_segment(stream, segment_, options_, stats_); });
+                           [&] { repeated = run_segment(stream, segment_, options_, stats_); });
+    if (reason == Reason::early_start) {
+      start_device(stream);
+    } else {
+      // A CPU's workers need the cores that the host would go on using.
+      const bool may_cut =
+          reason == Reason::read && options_.start_early && stream.device().info().kind != DeviceKind::cpu;
+      if (may_cut && repeated) early_start_.learn(segment_, *repeated);
+      early_start_.end_step(may_cut);
+    }
     segment_.clear();
     is_running_ = false;
     has_ops_.store(false, std::memory_order_release);
@@ -115,7 +147,7 @@ AnyBuffer Lane::buffer_of(Array& array, bool exposes) {
   detail::refuse_if_forked("buffer");
   // The user may write the buffer from any stream, which then must follow every pending read.
   if (exposes) run_readers(array);
-  run(array.stream);
+  close(array.stream, exposes ? Reason::other : Reason::read);
   std::unique_lock lock(mutex_);
   array.is_exposed |= exposes;
   const std::shared_ptr<const Failure> failure = array.failure;
@@ -141,6 +173,7 @@ void Lane::set_options(const Stream& stream, const TensorOptions& options) {
   run(stream);
   const std::lock_guard lock(mutex_);
   options_ = options;
+  early_start_ = {};
 }
 
 TensorOptions Lane::options() const {

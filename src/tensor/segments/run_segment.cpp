@@ -9,12 +9,8 @@ namespace {
 
 constexpr std::string_view kCall = "tensor ops";
 
-// A warm-up is issued as its window will be, so that the two hold the same memory.
-bool is_issued_inline(const Stream& stream) {
-  return stream.capture_status() != CaptureStatus::idle || detail::stream_recorded_by_this_thread();
-}
-
-void issue(const Stream& stream, Segment& segment, const TensorOptions& options, TensorStats& stats) {
+std::shared_ptr<const Plan> issue(const Stream& stream, Segment& segment, const TensorOptions& options,
+                                  TensorStats& stats) {
   const bool is_inline = is_issued_inline(stream);
   segment.seal(options.fuse, is_inline);
   const RelativeForm& form = segment.form;
@@ -36,7 +32,7 @@ void issue(const Stream& stream, Segment& segment, const TensorOptions& options,
     segment.slots[*binding.result].array->buffer = arguments.back().buffer();
     stats.reused_buffers += slot.is_input ? 1 : 0;
   }
-  if (plan->launches() == 0) return;
+  if (plan->launches() == 0) return nullptr;
   plan->append_scalars(form, arguments);
   if (is_inline) {
     plan->issue(stream, arguments);
@@ -47,6 +43,7 @@ void issue(const Stream& stream, Segment& segment, const TensorOptions& options,
   ++(is_hit ? stats.hits : stats.misses);
   stats.compiles += compiles;
   stats.launches += plan->launches();
+  return is_hit && !is_inline ? plan : nullptr;
 }
 
 void mark(const Stream& stream, const Segment& segment, const Error& cause, std::vector<AnyBuffer> outputs) {
@@ -83,13 +80,23 @@ AnyBuffer witness_on(const Stream& stream) noexcept {
 
 }  // namespace
 
-void run_segment(const Stream& stream, Segment& segment, const TensorOptions& options, TensorStats& stats) noexcept {
-  if (segment.failure) return fail(stream, segment, segment.failure);
+// A warm-up is issued as its window will be, so that the two hold the same memory.
+bool is_issued_inline(const Stream& stream) {
+  return stream.capture_status() != CaptureStatus::idle || detail::stream_recorded_by_this_thread();
+}
+
+std::shared_ptr<const Plan> run_segment(const Stream& stream, Segment& segment, const TensorOptions& options,
+                                        TensorStats& stats) noexcept {
+  if (segment.failure) {
+    fail(stream, segment, segment.failure);
+    return nullptr;
+  }
   try {
-    issue(stream, segment, options, stats);
+    return issue(stream, segment, options, stats);
   } catch (...) {
     const Error cause = detail::current_error(kCall);
     fail(stream, segment, std::make_shared<const Failure>(Failure{cause, witness_on(stream)}));
+    return nullptr;
   }
 }
 

@@ -24,6 +24,7 @@ u32 Segment::slot_of(Array& array, bool is_result) {
   Slot& slot = slots.emplace_back();
   slot.array = &array;
   slot.count = array.count;
+  slot.named_at = form.op_count;
   slot.is_input = !is_result;
   ++(is_result ? outputs_ : inputs_);
   if (array.failure && !failure) failure = array.failure;
@@ -111,6 +112,7 @@ f64 Segment::score() const {
 void Segment::drop(Array& array) {
   Slot& slot = slots[array.slot];
   slot.array = nullptr;
+  slot.dropped_at = form.op_count;
   if (!slot.is_input) {
     --outputs_;
     return;

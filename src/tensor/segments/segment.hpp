@@ -27,6 +27,9 @@ class Segment {
     i64 count = 0;
     /// The position in `held` of the memory of an input that `array` does not give.
     u32 held = Array::kNoSlot;
+    /// How many ops the segment had when it came to name the array, and when the array was dropped.
+    u32 named_at = 0;
+    u32 dropped_at = ~u32{0};
     bool is_input = false;
     bool is_written = false;
     bool is_exposed = false;

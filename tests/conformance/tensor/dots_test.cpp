@@ -69,6 +69,16 @@ TEST_P(TensorDots, ProductsOfOneVectorShareAKernelAndMayMeet) {
   expect_fused(2, [&] { return Results{linear(x, gate) * linear(other, up)}; });
 }
 
+TEST_P(TensorDots, AResidualSumGoesWithItsProductAndNotWithTheNextNorm) {
+  const Tensor x = noise({1, 24}, 1);
+  const Tensor weights = noise({24, 24}, 2);
+  expect_fused(3, [&] {
+    Tensor state = x;
+    for (int layer = 0; layer < 3; ++layer) state = state + linear(rms_norm(state), weights);
+    return Results{state};
+  });
+}
+
 TEST_P(TensorDots, AnyFloatTypeLengthAndSideWillDo) {
   for (const auto& [type, length, tolerance] :
        {std::tuple{ScalarType::bf16, 8, 0.02}, {ScalarType::f16, 2056, 0.005}, {ScalarType::f32, 1028, 1e-3}}) {
