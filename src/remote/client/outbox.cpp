@@ -1,11 +1,15 @@
 #include "remote/client/outbox.hpp"
 
+#include <algorithm>
+
 namespace reprise::detail::remote {
 namespace {
 
 constexpr u64 kFullMessageBytes = kibibytes(128);
 // What an empty socket takes at once, on any system.
 constexpr u64 kSmallBatchBytes = kibibytes(16);
+// What even a few bytes take of that.
+constexpr u64 kLeastPacketBytes = kibibytes(2);
 
 }  // namespace
 
@@ -20,20 +24,15 @@ Outbox::~Outbox() {
   thread_.join();
 }
 
-void Outbox::send() {
+void Outbox::send(bool is_server_idle) {
   const std::lock_guard lock(mutex_);
-  if (!actions_.empty()) queue(seal());
-}
-
-void Outbox::send_to_idle_server() {
-  const std::lock_guard lock(mutex_);
+  if (is_server_idle && sealed_.empty()) unread_bytes_ = 0;
   if (actions_.empty()) return;
   Sealed batch = seal();
-  if (sealed_.empty() && batch.message.size() + batch.copied.size() <= kSmallBatchBytes) {
-    transmit(batch);
-  } else {
-    queue(std::move(batch));
-  }
+  const u64 size_bytes = std::max<u64>(batch.message.size() + batch.copied.size(), kLeastPacketBytes);
+  if (!sealed_.empty() || unread_bytes_ + size_bytes > kSmallBatchBytes) return queue(std::move(batch));
+  unread_bytes_ += size_bytes;
+  transmit(batch);
 }
 
 void Outbox::make_room(u64 payload_bytes) {
@@ -50,6 +49,7 @@ Outbox::Sealed Outbox::seal() {
 }
 
 void Outbox::queue(Sealed batch) {
+  unread_bytes_ = kSmallBatchBytes;
   sealed_.push_back(std::move(batch));
   has_news_.notify_one();
 }

@@ -41,10 +41,9 @@ class Outbox {
     queue(std::move(batch));
   }
 
-  void send();
-  /// As `send`, when the server is known to have read what came before. A small batch then cannot make this thread
-  /// wait, so it goes from here, which spares a round trip the waking of another.
-  void send_to_idle_server();
+  /// An idle server has read all that came before. A few small batches from then on cannot make this thread wait, so
+  /// they go from here, which spares a round trip the waking of another.
+  void send(bool is_server_idle = false);
 
  private:
   struct Sealed {
@@ -81,6 +80,8 @@ class Outbox {
   std::vector<std::byte> payload_;
   /// The first stays here while it is being sent.
   std::deque<Sealed> sealed_;
+  /// What the socket may still hold, until that is too much to count.
+  u64 unread_bytes_ = 0;
   bool is_ending_ = false;
   std::condition_variable has_news_;
 

@@ -206,11 +206,7 @@ class RemoteBackend final : public Backend, Forwarder, MemoryChecker {
     for (QueueIndex each = 0; each < kQueueCount; ++each) is_idle &= inbox_.reached(each) >= signalled[each];
     outbox_.add([&](Builder& builder) { return protocol::CreateSignal(builder, queue); });
     round_trips_.note_signal(queue);
-    if (is_idle) {
-      outbox_.send_to_idle_server();
-    } else {
-      outbox_.send();
-    }
+    outbox_.send(is_idle);
   }
 
   void follow(QueueIndex queue, QueueIndex other, Point point) override {
