@@ -5,6 +5,7 @@
 #include "base/numbers.hpp"
 #include "ir/fault_text.hpp"
 #include "runtime/profiling/trace_file.hpp"
+#include "runtime/unchecked_twin.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -56,8 +57,11 @@ DeviceKernel::DeviceKernel(Backend& backend, const KernelState& traced, const ir
       backend_(backend),
       lowered_(ir::lower(traced.ir, lowering)),
       is_foreign_(traced.is_foreign) {
-  if (backend.forwarder() == nullptr) return;
-  programs_.fill(backend.compile(traced.ir, {}));
+  if (backend.forwarder() != nullptr) {
+    programs_.fill(backend.compile(traced.ir, {}));
+  } else if (traced.has_forced_bounds) {
+    unchecked_twin_ = std::make_shared<UncheckedTwin>(backend, traced, lowering);
+  }
 }
 
 const std::shared_ptr<Program>& DeviceKernel::program(Variant variant) {

@@ -10,6 +10,8 @@
 
 namespace reprise::detail {
 
+class UncheckedTwin;
+
 /// A kernel lowered for one device, with the programs compiled from it so far.
 class DeviceKernel final : public Work {
  public:
@@ -21,6 +23,8 @@ class DeviceKernel final : public Work {
   [[nodiscard]] std::string source() const;
   [[nodiscard]] const ir::Lowered& lowered() const { return lowered_; }
   [[nodiscard]] bool can_print() const { return !lowered_.prints.sites.empty(); }
+  /// Null unless its bounds checks were forced on it.
+  [[nodiscard]] UncheckedTwin* unchecked_twin() const { return unchecked_twin_.get(); }
 
   [[nodiscard]] bool can_fault() const override { return lowered_.can_fault; }
   [[nodiscard]] Error explain(const FaultReport& report) const override;
@@ -34,6 +38,7 @@ class DeviceKernel final : public Work {
   Backend& backend_;
   const ir::Lowered lowered_;
   const bool is_foreign_;
+  std::shared_ptr<UncheckedTwin> unchecked_twin_;
   std::mutex mutex_;
   std::array<std::shared_ptr<Program>, kVariants> programs_;
   std::array<std::atomic<bool>, kVariants> is_compiled_{};

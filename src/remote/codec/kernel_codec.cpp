@@ -242,6 +242,7 @@ AnyKernel decode_kernel(std::span<const std::byte> bytes, Trust trust) {
 
   auto state = std::make_shared<KernelState>();
   state->ir = KernelReader(*source, bytes.size()).read();
+  state->has_forced_bounds = trust == Trust::none && state->ir.options.bounds == Bounds::off;
   if (trust == Trust::none) state->ir.options.bounds = Bounds::on;
   ir::verify(state->ir);
   state->hash = hash_of(bytes, state->ir.options.bounds);

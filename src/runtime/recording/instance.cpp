@@ -61,6 +61,7 @@ Instance::Instance(DeviceState& device, std::span<const Parameter> parameters, s
   tape_.seal();
   if (!steps.list.empty()) executable_ = device.backend->instantiate(plan_->plan);
   optimiser_ = Optimiser::make(device, plan_, optimising);
+  proved_plan_ = ProvedPlan::make(device, plan_, optimising);
   fixed = std::move(steps.fixed);
 }
 
@@ -178,6 +179,7 @@ void Instance::check_separations(const Tape::Values& values, const Roots& roots)
 }
 
 Executable* Instance::choose_executable(const std::shared_ptr<DeviceState>& device, const Tape::Values& values) const {
+  if (Executable* proved = proved_plan_ ? proved_plan_->choose(device, values) : nullptr) return proved;
   Executable* optimised = optimiser_ ? optimiser_->choose(device, values) : nullptr;
   return optimised != nullptr ? optimised : executable_.get();
 }

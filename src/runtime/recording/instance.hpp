@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/recording/optimiser.hpp"
+#include "runtime/recording/proved_plan.hpp"
 
 namespace reprise::detail {
 
@@ -54,6 +55,7 @@ class Instance final : public Work {
   /// For `AnyRecording::explain`.
   [[nodiscard]] std::string describe_commands(DeviceState& device) const { return describe_plan(device, *plan_); }
   [[nodiscard]] const Optimiser* optimiser() const { return optimiser_.get(); }
+  [[nodiscard]] const ProvedPlan* proved_plan() const { return proved_plan_.get(); }
 
  private:
   void summarise(const Steps& steps, std::span<const Parameter> parameters);
@@ -72,6 +74,7 @@ class Instance final : public Work {
   std::shared_ptr<const BuiltPlan> plan_;
   std::unique_ptr<Executable> executable_;
   std::shared_ptr<Optimiser> optimiser_;
+  std::shared_ptr<ProvedPlan> proved_plan_;
 };
 
 }  // namespace reprise::detail

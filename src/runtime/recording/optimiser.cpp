@@ -66,12 +66,15 @@ std::string describe(const Draft& draft) {
 
 }  // namespace
 
+bool may_optimise(const DeviceState& device, Optimising optimising) {
+  // Checked mode holds each launch to account, a server plans for itself, and the reference back end is the oracle.
+  return optimising != Optimising::never && !device.options.checked && device.forwarder == nullptr &&
+         (device.backend->lowering().optimise || optimising == Optimising::everywhere);
+}
+
 std::shared_ptr<Optimiser> Optimiser::make(const DeviceState& device, const std::shared_ptr<const BuiltPlan>& built,
                                            Optimising optimising) {
-  // Checked mode holds each launch to account, a server plans for itself, and the reference back end is the oracle.
-  const bool is_wanted = optimising != Optimising::never && !device.options.checked && device.forwarder == nullptr &&
-                         (device.backend->lowering().optimise || optimising == Optimising::everywhere);
-  if (!is_wanted || count_launches(built->notes) < 2) return nullptr;
+  if (!may_optimise(device, optimising) || count_launches(built->notes) < 2) return nullptr;
   return share_while_drivers_live(std::make_unique<Optimiser>(built, optimising));
 }
 

@@ -9,6 +9,9 @@
 
 namespace reprise::detail {
 
+/// Whether a plan may be replaced by a faster one.
+bool may_optimise(const DeviceState& device, Optimising optimising);
+
 /// What the passes have made of one plan, for each class of sizes that was replayed often. All take the plan's words.
 class Optimiser : public std::enable_shared_from_this<Optimiser> {
  public:

@@ -107,7 +107,7 @@ class PlanBuilder {
 
   /// For the launch that was built last.
   StepNote note_of(const LaunchCommand& launch) {
-    StepNote note{built_.kernels.back()};
+    StepNote note{.kernel = built_.kernels.back(), .variant = variants_.back()};
     if (launch.device_count) note.buffers.push_back(note_of(launch.device_count, true, false, std::nullopt));
     const KernelState& kernel = *Handles::state(launch.kernel);
     for (u32 index = 0, word = 0; index < launch.arguments.size();

@@ -44,6 +44,14 @@ constexpr u64 kLargestLooseArenaBytes = mebibytes(16);
 
 std::string callee() { return "the recording"; }
 
+void check_call(const RecordingState& recording, const CallSite& site, std::size_t argument_count) {
+  if (&site.device != recording.device.get()) {
+    throw bad_argument(site.call, "recording", "one made for this stream's device",
+                       "one for another, " + recording.device->backend->info().name);
+  }
+  check_argument_count(site, [] { return callee(); }, recording.parameters.size(), argument_count);
+}
+
 std::shared_ptr<Program> describe(DeviceState& device, std::span<const Parameter> parameters,
                                   std::span<const Command> commands) {
   if (device.forwarder == nullptr) return nullptr;
@@ -76,11 +84,7 @@ std::shared_ptr<const Instance> RecordingState::instance_for(Aliasing aliasing, 
 }
 
 std::vector<Argument> RecordingState::check_arguments(const CallSite& site, std::span<const Argument> arguments) const {
-  if (&site.device != device.get()) {
-    throw bad_argument(site.call, "recording", "one made for this stream's device",
-                       "one for another, " + device->backend->info().name);
-  }
-  check_argument_count(site, [] { return callee(); }, parameters.size(), arguments.size());
+  check_call(*this, site, arguments.size());
   std::vector<Argument> checked;
   checked.reserve(arguments.size());
   for (std::size_t index = 0; index < arguments.size(); ++index) {
@@ -136,17 +140,27 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
 
 void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments,
                             FunctionRef<std::shared_ptr<Storage>(u64)> find_arena) {
-  const std::vector<Argument> checked = check_arguments(site, arguments);
+  check_call(*this, site, arguments.size());
   Binding binding{.roots = {.fixed = fixed_}};
-  for (std::size_t index = 0; index < checked.size(); ++index) binding.add(parameters[index], checked[index]);
+  binding.words.reserve(2 * arguments.size());
+  binding.roots.parameters.reserve(arguments.size());
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const Parameter& parameter = parameters[index];
+    // Copying an argument would count its handles up and down, which costs more than checking it.
+    if (fits_as_it_is(site, [] { return callee(); }, index, parameter, arguments[index])) {
+      binding.add(parameter, arguments[index]);
+    } else {
+      binding.add(parameter, check_argument(site, [] { return callee(); }, index, parameter, arguments[index]));
+    }
+  }
 
   std::shared_ptr<const Instance> instance = instance_;
   Tape::Values values = instance->tape().evaluate(binding.words, {});
   if (values.error) throw reworded(*values.error, fmt::format("{}: {}", site.call, values.error->what()));
   instance->check_separations(values, binding.roots);
   std::vector<Access> accesses = instance->accesses(values, binding.roots, true);
-  for (u32 index = 0; index < checked.size(); ++index) {
-    if (!Handles::is_overwritten(checked[index]) || !instance->writes_parameter(values, index)) continue;
+  for (u32 index = 0; index < arguments.size(); ++index) {
+    if (!Handles::is_overwritten(arguments[index]) || !instance->writes_parameter(values, index)) continue;
     const Instance::Bound& promised = binding.roots.parameters[index];
     accesses.push_back(whole_write(*promised.storage, promised.range));
     // It adds to what success clears, and leaves the marks of a failure as they are.
@@ -198,6 +212,7 @@ std::string RecordingState::explain() {
   std::string text = "recorded:\n" + instance_->describe_commands(*device);
   if (device->forwarder != nullptr) return text + "the server optimises it for itself\n";
   if (instance_->optimiser() == nullptr) return text + "it is replayed as recorded\n";
+  if (const ProvedPlan* proved = instance_->proved_plan()) text += proved->explain();
   text += instance_->optimiser()->explain(*device);
   const std::lock_guard lock(mutex_);
   for (const auto& [kind, instance] : other_instances_) {

@@ -28,6 +28,7 @@ struct StepNote {
   std::vector<BufferNote> buffers = {};
   u32 swapped_pairs = 0;
   std::vector<StepNote> body = {};
+  Variant variant = {};
 };
 
 /// Steps that print conflict in this, which keeps their messages in order.

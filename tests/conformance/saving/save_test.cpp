@@ -51,6 +51,31 @@ void expect_sample(const Sample& step) {
                          [&] { stream.replay(step, x, out, 3, 0); }));
 }
 
+TEST_P(Saving, ForcedChecksAreLeftOutOnlyOfReplaysThatCannotFailThem) {
+  const Kernel shifted{
+      "shifted",
+      [](Span<const u32> x, Span<u32> out, Val<u32> skip) { out[global_id()] = x[global_id() + skip] + 1; },
+      {.bounds = Bounds::off}};
+  const detail::ScopedOptimising everywhere(detail::Optimising::everywhere);
+  const auto step = saved_and_loaded(record(device(), [&](Stream& s, In x, Out out, Scalar<u32> skip) {
+    s.launch(shifted, threads(out.extent()), x, out, skip);
+    for (int launch = 0; launch < 8; ++launch) s.launch(shifted, threads(out.extent()), out, out, 0);
+  }));
+  const In x = stream().upload(counting(6));
+  const Out out = stream().alloc<u32>(2);
+  const auto result = [&](const In& given, u32 skip) {
+    stream().replay(step, given, out, skip);
+    return stream().read(out);
+  };
+  EXPECT_THAT(result(x, 4), ElementsAre(13, 14));
+  if (!GetParam().starts_with("tcp:")) {
+    EXPECT_THAT(step.explain(), testing::HasSubstr("9 launches run without bounds checks"));
+  }
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"shifted", "element 6"}, [&] { result(x, 5); }));
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"shifted", "element 5"}, [&] { result(x.slice(0, 5), 4); }));
+  EXPECT_THAT(result(x, 1), ElementsAre(10, 11));
+}
+
 TEST_P(Saving, AnOptimisedRecordingIsSavedAsRecordedAndOptimisedAgain) {
   const detail::ScopedOptimising scope(detail::Optimising::everywhere);
   const Sample step = record_sample(device());

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <reprise/detail/function_ref.hpp>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "ir/proof/bounds_proof.hpp"
+#include "runtime/kernel_cache.hpp"
+
+namespace reprise::detail {
+
+/// A kernel on which bounds checks were forced, as its author wrote it: for launches that are proved to need none.
+class UncheckedTwin {
+ public:
+  UncheckedTwin(Backend& backend, KernelState checked, const ir::LoweringOptions& lowering);
+
+  /// Lowers it at the first call. Null if it could fault or print all the same, since reports name the other's sites.
+  const std::shared_ptr<DeviceKernel>& kernel();
+
+  /// Whether `launch`, whose words `word` gives, cannot leave its arrays. `kernel()` was not null.
+  bool is_safe(const PlanLaunch& launch, FunctionRef<u64(Slot)> word);
+
+ private:
+  Backend& backend_;
+  const ir::LoweringOptions lowering_;
+
+  std::mutex mutex_;
+  std::optional<KernelState> traced_;
+  std::shared_ptr<DeviceKernel> kernel_;
+  std::optional<ir::BoundsProof> proof_;
+  // The unit, inputs and counts of the latest launches that were proved. The layers of a model have the same.
+  std::deque<std::vector<u64>> proved_;
+  std::vector<u64> asked_;
+};
+
+}  // namespace reprise::detail
