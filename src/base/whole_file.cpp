@@ -34,7 +34,9 @@ std::size_t InputFile::read(std::span<std::byte> into) {
 
 AtomicFile::AtomicFile(std::string path, mode_t mode) : path_(std::move(path)), target_(path_) {
   if (path_.empty()) fail("\"\"", "write", "the name is empty");
-  if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
+  struct stat old{};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (exists) {
     // Renaming over a device or a pipe would remove it.
     if (!S_ISREG(old.st_mode)) fail(path_, "write", "it is not a regular file");
     // What was private stays so.
@@ -49,6 +51,8 @@ AtomicFile::AtomicFile(std::string path, mode_t mode) : path_(std::move(path)), 
     file_ = Descriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (!file_ && errno != EEXIST) fail(path_, "write");
   }
+  // What was shared stays so, whatever the umask. Some file systems have no modes, which is no reason to fail.
+  if (exists) fchmod(file_.get(), mode);
 }
 
 AtomicFile::~AtomicFile() {

@@ -5,30 +5,28 @@
 #include <unistd.h>
 #include <reprise/error.hpp>
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <memory>
+#include <span>
 #include <stdexcept>
-#include <utility>
+
+#include "base/numbers.hpp"
 
 namespace reprise::cli {
 namespace {
 
-[[noreturn]] void refuse(const std::string& path) {
-  throw Error(ErrorCode::bad_file, fmt::format("{}: cannot write: {}", path, std::strerror(errno)));
+constexpr u64 kMostUnwrittenBytes = detail::kibibytes(64);
+
+std::string cannot_write(const std::string& name) {
+  return fmt::format("{}: cannot write: {}", name, detail::system_reason());
 }
 
-// Renaming over a symbolic link would replace the link, not the file that it names.
-std::string resolved(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-  return real ? real.get() : path;
-}
-
-mode_t mode_of_new_files() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return 0666 & ~mask;
+// Once the path has been accepted, a failure is no longer a mistake in the arguments, which `bad_file` would say.
+template <class Step>
+void after_opening(const Step& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw std::runtime_error(error.what());
+  }
 }
 
 }  // namespace
@@ -43,63 +41,47 @@ Output::Output(const std::string& path) : name_(path) {
   if (exists && !S_ISREG(status.st_mode)) {
     // A pipe or a device cannot be replaced, only written.
     file_ = std::fopen(path.c_str(), "w");
-    if (file_ == nullptr) refuse(path);
+    if (file_ == nullptr) throw Error(ErrorCode::bad_file, cannot_write(path));
     return;
   }
-  if (exists && access(path.c_str(), W_OK) != 0) refuse(path);
-  target_ = resolved(path);
-  mode_ = exists ? status.st_mode & 0777 : mode_of_new_files();
-  // Find out now whether the folder can be written, but leave nothing there while the work can be interrupted.
-  open_beside_target();
-  discard();
-}
-
-Output::~Output() { discard(); }
-
-void Output::open_beside_target() {
-  std::string name = target_.substr(0, target_.rfind('/') + 1) + ".reprise-XXXXXX";
-  const int descriptor = mkstemp(name.data());
-  if (descriptor < 0) refuse(name_);
-  temporary_ = std::move(name);
-  // Some file systems have no modes, which is no reason to lose the result.
-  fchmod(descriptor, mode_);
-  file_ = fdopen(descriptor, "w");
-  if (file_ == nullptr) {
-    close(descriptor);
-    fail();
-  }
-}
-
-void Output::discard() noexcept {
-  if (file_ != nullptr && file_ != stdout) std::fclose(file_);
+  if (exists && access(path.c_str(), W_OK) != 0) throw Error(ErrorCode::bad_file, cannot_write(path));
   file_ = nullptr;
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-  temporary_.clear();
+  // Find out now whether the folder can be written, but leave nothing there while the work can be interrupted.
+  const detail::AtomicFile trial(path);
 }
 
-void Output::fail() const {
-  throw std::runtime_error(fmt::format("{}: cannot write: {}", name_, std::strerror(errno)));
+Output::~Output() {
+  if (file_ != nullptr && file_ != stdout) std::fclose(file_);
 }
+
+void Output::fail() const { throw std::runtime_error(cannot_write(name_)); }
 
 bool Output::is_terminal() const { return file_ != nullptr && isatty(fileno(file_)) != 0; }
 
 void Output::write(std::string_view text) {
-  if (file_ == nullptr) open_beside_target();
-  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
+  if (replaces_a_file()) {
+    unwritten_ += text;
+    if (unwritten_.size() >= kMostUnwrittenBytes) flush();
+  } else if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) {
+    fail();
+  }
 }
 
 void Output::flush() {
-  if (file_ == nullptr) open_beside_target();
-  if (std::fflush(file_) != 0) fail();
+  if (!replaces_a_file()) {
+    if (std::fflush(file_) != 0) fail();
+    return;
+  }
+  after_opening([&] {
+    if (!replacement_) replacement_.emplace(name_);
+    replacement_->write(std::as_bytes(std::span(unwritten_)));
+  });
+  unwritten_.clear();
 }
 
 void Output::finish() {
   flush();
-  if (file_ == stdout) return;
-  if (!temporary_.empty() && fsync(fileno(file_)) != 0) fail();
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  temporary_.clear();
+  if (replaces_a_file()) after_opening([&] { replacement_->commit(); });
 }
 
 }  // namespace reprise::cli

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/whole_file.hpp"
 
 namespace reprise::cli {
 
@@ -16,21 +19,19 @@ class Output {
   ~Output();
 
   [[nodiscard]] bool is_terminal() const;
-  [[nodiscard]] bool replaces_a_file() const noexcept { return !target_.empty(); }
+  [[nodiscard]] bool replaces_a_file() const noexcept { return file_ == nullptr; }
   void write(std::string_view text);
   void flush();
   void finish();
 
  private:
-  void open_beside_target();
-  void discard() noexcept;
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::string target_;
-  std::string temporary_;
-  unsigned mode_ = 0;
+  /// Standard output, a pipe or a device. Null for a regular file, whose text goes through the two below.
   std::FILE* file_ = stdout;
+  std::string unwritten_;
+  std::optional<detail::AtomicFile> replacement_;
 };
 
 }  // namespace reprise::cli
