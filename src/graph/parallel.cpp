@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 #include <vector>
+
+#include "base/cores.hpp"
 
 namespace reprise::graph {
 
 u32 host_threads() {
   // These loops wait on memory, which more threads do not speed up.
   constexpr u32 kMostThreads = 32;
-  return std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads);
+  return std::min(detail::allowed_cores(), kMostThreads);
 }
 
 void for_each_block(u64 count, u64 block_size, detail::FunctionRef<void(u64, u64)> body) {
