@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/numbers.hpp"
+#include "runtime/memory/mapped_memory.hpp"
 
 namespace reprise::cpu {
 namespace {
@@ -81,7 +82,7 @@ std::byte* CpuProgram::scratch_for(detail::QueueIndex queue, u32 threads) const 
   std::unique_ptr<detail::Memory>& scratch = cores_.scratch[queue];
   if (const u64 size_bytes = scratch_stride_bytes_ * threads; !scratch || scratch->size_bytes < size_bytes) {
     scratch.reset();
-    scratch = host::map_memory(detail::MemoryKind::host_cached, size_bytes);
+    scratch = detail::map_memory(detail::MemoryKind::host_cached, size_bytes);
   }
   return scratch->host;
 }

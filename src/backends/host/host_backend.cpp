@@ -1,11 +1,12 @@
 #include "backends/host/host_backend.hpp"
 
 #include "backends/host/host_executable.hpp"
+#include "runtime/memory/mapped_memory.hpp"
 
 namespace reprise::host {
 
 std::unique_ptr<detail::Memory> HostBackend::allocate(detail::MemoryKind kind, u64 size_bytes) {
-  return map_memory(kind, size_bytes);
+  return detail::map_memory(kind, size_bytes);
 }
 
 std::unique_ptr<detail::Executable> HostBackend::instantiate(std::shared_ptr<const detail::Plan> plan) {

@@ -8,9 +8,6 @@
 
 namespace reprise::host {
 
-/// Whole pages, of zeros. Throws `out_of_memory`.
-std::unique_ptr<detail::Memory> map_memory(detail::MemoryKind kind, u64 size_bytes);
-
 /// The memory that this machine has.
 u64 physical_memory_bytes();
 

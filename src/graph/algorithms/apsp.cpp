@@ -2,6 +2,7 @@
 #include <reprise/graph/apsp.hpp>
 
 #include "base/errors.hpp"
+#include "graph/paths/describe_cycle.hpp"
 #include "graph/paths/distance_search.hpp"
 #include "graph/paths/round_search.hpp"
 #include "graph/paths/source_batches.hpp"

@@ -44,7 +44,4 @@ class RoundSearch {
   std::optional<DeviceLoop> loop_;
 };
 
-/// As in `a -> b -> a`, with the graph's ids. A long cycle is cut short.
-std::string describe_cycle(const Graph& graph, std::span<const u32> cycle);
-
 }  // namespace reprise::graph

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "backends/host/host_memory.hpp"
+#include "runtime/memory/mapped_memory.hpp"
 
 namespace reprise::detail::remote {
 namespace {
@@ -12,7 +12,7 @@ constexpr Address kLocalBit = Address{1} << 63U;
 
 }  // namespace
 
-LocalMemory::LocalMemory(u64 size) : mapped_(host::map_memory(MemoryKind::host_cached, size)) {
+LocalMemory::LocalMemory(u64 size) : mapped_(map_memory(MemoryKind::host_cached, size)) {
   address = mapped_->address | kLocalBit;
   host = mapped_->host;
   size_bytes = size;

@@ -9,7 +9,7 @@
 
 #include "cli/graph/cluster.hpp"
 #include "cli/graph/rows/rows.hpp"
-#include "graph/paths/round_search.hpp"
+#include "graph/paths/describe_cycle.hpp"
 
 namespace reprise::cli {
 namespace {
