@@ -5,6 +5,9 @@
 #include <numeric>
 
 #include "backends/reference/checks/launch_checker.hpp"
+#include "backends/reference/loop_count.hpp"
+#include "backends/reference/memory_values.hpp"
+#include "backends/reference/subgroup.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/rewrite.hpp"
@@ -18,46 +21,6 @@ using ir::Op;
 
 /// Invocations of one group, by their index in it, in ascending order.
 using Invocations = std::vector<u32>;
-
-template <class Bits>
-u64 load_bits(const std::byte* place) {
-  Bits bits = 0;
-  std::memcpy(&bits, place, sizeof(bits));
-  return bits;
-}
-
-u64 load_value(const std::byte* place, ScalarType type) {
-  switch (ir::size_bytes(type)) {
-    case 1: return type == ScalarType::boolean ? std::min<u64>(load_bits<u8>(place), 1) : load_bits<u8>(place);
-    case 2: return load_bits<u16>(place);
-    case 4: return load_bits<u32>(place);
-    default: return load_bits<u64>(place);
-  }
-}
-
-u64 value_after_atomic(const Instruction& atomic, u64 old, u64 a, u64 b) {
-  switch (atomic.op) {
-    case Op::atomic_add: return ir::evaluate({Op::add, atomic.type}, old, a);
-    case Op::atomic_min: return ir::evaluate({Op::min, atomic.type}, old, a);
-    case Op::atomic_max: return ir::evaluate({Op::max, atomic.type}, old, a);
-    case Op::atomic_and: return old & a;
-    case Op::atomic_or: return old | a;
-    case Op::atomic_xor: return old ^ a;
-    case Op::atomic_exchange: return a;
-    default: return old == a ? b : old;
-  }
-}
-
-/// Sequentially consistent, which leaves `fence` nothing to do.
-template <class Bits>
-u64 apply_atomic(const Instruction& atomic, std::byte* place, u64 a, u64 b) {
-  const std::atomic_ref<Bits> word(*reinterpret_cast<Bits*>(place));
-  Bits old = word.load();
-  if (atomic.op == Op::atomic_load) return old;
-  while (!word.compare_exchange_weak(old, static_cast<Bits>(value_after_atomic(atomic, old, a, b)))) {
-  }
-  return old;
-}
 
 /// The state of one launch.
 class Interpreter {
@@ -285,31 +248,8 @@ class Interpreter {
       if (next > active.size() || active[next - 1] != first + count - 1) {
         fail(instruction, "was reached by only part of a subgroup");
       }
-      in_subgroup(instruction, first, count);
-    }
-  }
-
-  void in_subgroup(const Instruction& instruction, u32 first, u32 count) {
-    const u64* given = operand(instruction, 0) + first;
-    u64* result = value(instruction.result) + first;
-    if (instruction.op == Op::subgroup_shuffle) {
-      for (u32 lane = 0; lane < count; ++lane) {
-        const u64 from = operand(instruction, 1)[first + lane] % kSubgroupSize;
-        const u64 absent = instruction.type == ScalarType::boolean ? 1 : ir::truncate(kPoison, instruction.type);
-        result[lane] = from < count ? given[from] : absent;
-      }
-    } else if (instruction.op == Op::subgroup_ballot) {
-      u64 bits = 0;
-      for (u32 lane = 0; lane < count; ++lane) bits |= given[lane] << lane;
-      std::fill_n(result, count, bits);
-    } else {
-      const ir::Operation combine{static_cast<Op>(instruction.immediate), instruction.type};
-      std::partial_sum(given, given + count, result, [&](u64 a, u64 b) { return ir::evaluate(combine, a, b); });
-      if (instruction.op == Op::subgroup_reduce) std::fill_n(result, count, u64{result[count - 1]});
-      if (instruction.op == Op::subgroup_exclusive_scan) {
-        std::copy_backward(result, result + count - 1, result + count);
-        result[0] = ir::identity_of(combine.op, combine.type);
-      }
+      run_in_subgroup(instruction, count, operand(instruction, 0) + first, operand(instruction, 1) + first,
+                      value(instruction.result) + first);
     }
   }
 
@@ -325,8 +265,12 @@ class Interpreter {
 
   void loop(const Instruction& instruction, const Invocations& active) {
     const bool is_counted = instruction.op == Op::for_;
+    const auto count_of = [&](u32 i) {
+      return LoopCount{instruction.type, operand(instruction, 1)[i], operand(instruction, 2)[i],
+                       value(instruction.result)[i]};
+    };
     Invocations running = active;
-    if (is_counted) std::erase_if(running, [&](u32 i) { return !start_count(instruction, i); });
+    if (is_counted) std::erase_if(running, [&](u32 i) { return !count_of(i).start(operand(instruction, 0)[i]); });
     while (!running.empty()) {
       if (is_cancelled_) {
         std::ranges::fill(jumps_, Jump::out_of_kernel);
@@ -336,34 +280,12 @@ class Interpreter {
       land(Jump::to_next_turn, running);
       drop_those_that_jumped(running);
       if (is_counted) {
-        std::erase_if(running, [&](u32 i) { return !advance_count(instruction, i); });
+        std::erase_if(running, [&](u32 i) { return !count_of(i).advance(); });
       } else {
         run(instruction.blocks[1], running);
       }
     }
     land(Jump::out_of_loop, active);
-  }
-
-  static bool counts_down(const Instruction& loop, u64 step) {
-    return ir::is_signed(loop.type) && ir::sign_extend(step, loop.type) < 0;
-  }
-
-  /// Each of these gives whether invocation `i` takes a turn.
-  bool start_count(const Instruction& loop, u32 i) {
-    u64 begin = operand(loop, 0)[i];
-    u64 end = operand(loop, 1)[i];
-    const u64 step = operand(loop, 2)[i];
-    value(loop.result)[i] = begin;
-    if (counts_down(loop, step)) std::swap(begin, end);
-    return step != 0 && ir::evaluate({Op::less, ScalarType::boolean, loop.type}, begin, end) != 0;
-  }
-  bool advance_count(const Instruction& loop, u32 i) {
-    u64& counter = value(loop.result)[i];
-    const u64 step = operand(loop, 2)[i];
-    const u64 sign = counts_down(loop, step) ? ~u64{0} : 1;
-    const u64 distance = ir::truncate(sign * (operand(loop, 1)[i] - counter), loop.type);
-    counter = ir::truncate(counter + step, loop.type);
-    return ir::truncate(sign * step, loop.type) < distance;
   }
 
   [[noreturn]] void fail(const Instruction& instruction, const char* what) const {
