@@ -49,6 +49,12 @@ void add_devices(CLI::App& app, DevicesArguments& arguments) {
   command.callback([&] { run_devices(arguments); });
 }
 
+// Both spellings of a word are taken. CLI11 has a flag's names between commas.
+std::string spellings_of(const std::string& name) {
+  constexpr std::string_view kColour = "--colour";
+  return name.starts_with(kColour) ? name + ",--color" + name.substr(kColour.size()) : name;
+}
+
 void declare_flag(CLI::App& command, const Flag& flag, Flags& given) {
   const std::string name = flag.name;
   if (flag.value_name.empty()) {
@@ -59,7 +65,7 @@ void declare_flag(CLI::App& command, const Flag& flag, Flags& given) {
     given.add(name, values);
     return true;
   };
-  command.add_option(name, CLI::callback_t(keep), flag.help)
+  command.add_option(spellings_of(name), CLI::callback_t(keep), flag.help)
       ->type_name(flag.value_name)
       ->multi_option_policy(flag.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
 }
