@@ -74,12 +74,10 @@ TEST_F(Command, ControlCharactersNeverReachATerminal) {
 
 TEST_F(Command, AnOutputFileKeepsItsModeAndItsLinks) {
   const std::string csv = run("reprise graph pagerank chain.txt").out;
-  EXPECT_EQ(run("echo old >r.csv; chmod 660 r.csv; umask 022; ln -s r.csv link; reprise graph pagerank chain.txt "
-                "--output link")
-                .out,
-            "");
+  const std::string linked = "echo old >r.csv; chmod 660 r.csv; ln -s r.csv link; umask 022; ";
+  EXPECT_EQ(run(linked + "reprise graph pagerank chain.txt --output link").out, "");
   EXPECT_EQ(folder_.read("r.csv"), csv);
-  EXPECT_THAT(run("ls -l r.csv").out, StartsWith("-rw-r-----"));
+  EXPECT_THAT(run("ls -l r.csv").out, StartsWith("-rw-rw----"));
   EXPECT_EQ(run("reprise graph pagerank chain.txt --output /dev/stdout | cat").out, csv);
 }
 

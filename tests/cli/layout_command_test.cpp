@@ -68,7 +68,7 @@ TEST_F(LayoutCommand, WritesCoordinatesThatASeedRepeats) {
 }
 
 TEST_F(LayoutCommand, SizesAndColoursNodesByAlgorithmsWithTheirFlags) {
-  const Svg ranked = draw("chain.txt --size pagerank --colour degree");
+  const Svg ranked = draw("chain.txt --size pagerank --color degree");
   EXPECT_LT(ranked.radius("10"), ranked.radius("20"));
   EXPECT_EQ(ranked.colour("10"), ranked.colour("30"));
   EXPECT_NE(ranked.colour("10"), ranked.colour("20"));
