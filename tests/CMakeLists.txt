@@ -138,6 +138,7 @@ elseif(REPRISE_MPI AND REPRISE_BUILD_COMMAND AND DEFINED ENV{CI})
   message(FATAL_ERROR "Under CI the tests over MPI may not be left out, and MPI was not found")
 endif()
 
+add_subdirectory(compatibility)
 add_subdirectory(compile_fail)
 
 # Only to check our own declarations of the driver API against it.

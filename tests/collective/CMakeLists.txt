@@ -21,6 +21,7 @@ set(settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
   OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none REPRISE_CPU_THREADS=1
   REPRISE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+set(mpi_settings ${settings} PARENT_SCOPE)
 
 function(reprise_add_job name device)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/on_device.sh $<TARGET_FILE:reprise_command> ${device} ${ARGN})
