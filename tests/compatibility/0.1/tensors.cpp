@@ -63,7 +63,7 @@ void elementwise(const rp::Stream& stream) {
   expect(is(rp::logical_xor(rp::logical_or(rp::greater(n, 0), rp::greater_equal(n, 0)), rp::logical_not(n)), {0}));
   expect(is(rp::bitwise_xor(rp::bitwise_or(rp::bitwise_and(rp::bitwise_not(n), 3), 4), 1), {7}));
   expect(is(rp::right_shift(rp::left_shift(n, 2), 1), {-14}) && is(((~n << 1 >> 2 | 8) ^ 1) % 4 / -n, {2.0 / 7}));
-  expect(is(!((n == 0) | (n != n) | (n > 0) | (n >= 0)) & (n <= 0), {1}));
+  expect(is((n <= 0) & !((n == 0) | (n != n) | (n > 0) | (n >= 0)), {1}));
 
   const Tensor x = rp::tensor(stream, {0.5F});
   expect(is(rp::floor(x) + rp::ceil(x) * 2 + rp::trunc(x) * 4 + rp::round(x) * 8 + rp::reciprocal(x), {4}));
