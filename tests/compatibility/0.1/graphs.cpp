@@ -54,8 +54,9 @@ void files(const rp::Stream&) {
   expect(has_one_edge(Format::matrix_market, "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"));
   expect(has_one_edge(Format::dimacs, "p sp 2 1\na 1 2 5\n"));
   expect(has_one_edge(Format::gml, "graph [ node [ id 1 ] edge [ source 1 target 1 ] ]"));
-  expect(has_one_edge(Format::graphml,
-                      R"(<graphml><graph><node id="a"/><edge source="a" target="a"/></graph></graphml>)"));
+  expect(has_one_edge(
+      Format::graphml,
+      R"(<graphml><graph edgedefault="directed"><node id="a"/><edge source="a" target="a"/></graph></graphml>)"));
 
   std::ofstream("graph") << "b;a;km\nOslo;oslo;1,5\n";
   int warnings = 0;

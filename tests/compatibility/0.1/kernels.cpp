@@ -78,7 +78,8 @@ void a_kernel(const rp::Stream& stream) {
   }
   expect(are(stream.read(out), {4, 28}));
   const rp::Kernel refused{"refused", [](Span<f32>) { rp::compile_error("not here"); }};
-  expect(throws(rp::ErrorCode::compile_failed, [&] { stream.launch(refused, grid, out); }));
+  stream.launch(refused, grid, out);
+  expect(throws(rp::ErrorCode::compile_failed, [&] { stream.sync(); }));
 }
 
 void control_flow(const rp::Stream& stream) {
