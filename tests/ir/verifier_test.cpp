@@ -145,6 +145,18 @@ TEST(Verifier, RefusesMalformedDeclarations) {
   EXPECT_THAT(verdict_after([](ir::Kernel& k) { k.files.clear(); }), HasSubstr("unknown file"));
 }
 
+TEST(Verifier, LoweringKeepsAReturnInALoopUniformForALaterBarrier) {
+  const Kernel kernel{"leaves", [](Span<u32> x, Val<u32> last) {
+                        for_(0, 100, [&](Val<u32> i) {
+                          if_(i == last, [] { return_(); });
+                          x[local_id() + i] = i;
+                        });
+                        barrier();
+                      }};
+  ASSERT_EQ(verdict_on(state_of(kernel).ir), "");
+  EXPECT_EQ(verdict_on(ir::lower(state_of(kernel).ir, {}).kernel), "");
+}
+
 TEST(Verifier, WhateverItAcceptsOfDamagedKernelsLowersToSomethingThatItAccepts) {
   std::mt19937 random(2024);
   u32 accepted = 0;
