@@ -12,19 +12,25 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import reprise
 
 IMPLICIT = set(vars(type("Empty", (), {}))) | {"__new__", "__hash__", "__firstlineno__", "__static_attributes__"}
 
 
-def signatures(function: Any) -> Iterator[list[str]]:
+def as_python(signature: str) -> str:
+    """nanobind writes a default as a backslash and a number, and an array's type in a notation of its own."""
+    count = 1
+    while count:
+        signature, count = re.subn(r"\[[^\[\]]*]", "", signature)
+    return re.sub(r"\\=?\d+", "0", signature) + ": ..."
+
+
+def signatures(function: object) -> Iterator[list[str]]:
     if inspect.isfunction(function):
         texts = [inspect.getsource(function).strip()]
     else:
-        # nanobind writes a default as a backslash and a number.
-        texts = [re.sub(r"\\=?\d+", "0", overload[0]) + ": ..." for overload in function.__nb_signature__]
+        texts = [as_python(overload[0]) for overload in getattr(function, "__nb_signature__", ())]
     for text in texts:
         given = next(node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.arguments))
         positional = ["_"] * len(given.posonlyargs) + [each.arg for each in given.args]
@@ -34,13 +40,14 @@ def signatures(function: Any) -> Iterator[list[str]]:
         yield words + ["..."] * (given.vararg is not None) + ["*"] * bool(named) + named
 
 
-def lines(owner: Any, path: str) -> Iterator[str]:
+def lines(owner: object, path: str) -> Iterator[str]:
     for name in sorted(vars(owner)):
         is_operator = inspect.isclass(owner) and name.startswith("__") and name not in IMPLICIT
         if name.startswith("_") and not (is_operator and callable(vars(owner)[name])):
             continue
         member = getattr(owner, name)
-        if inspect.isfunction(member) and member.__module__.startswith("reprise") or hasattr(member, "__nb_signature__"):
+        is_ours = inspect.isfunction(member) and member.__module__.startswith("reprise")
+        if is_ours or hasattr(member, "__nb_signature__"):
             yield from (" ".join([f"{path}.{name}()", *words]) for words in signatures(member))
         elif not name.startswith("_"):
             yield f"{path}.{name}"
@@ -50,7 +57,8 @@ def lines(owner: Any, path: str) -> Iterator[str]:
 
 def serves(today: str, released: str) -> bool:
     """Whether `today` takes all the calls that `released` did."""
-    (now, now_named), (then, then_named) = ([part.split() for part in line.partition(" * ")[::2]] for line in (today, released))
+    now, now_named = (part.split() for part in today.partition(" * ")[::2])
+    then, then_named = (part.split() for part in released.partition(" * ")[::2])
     added = [word for word in now[len(then) :] + now_named if word.rstrip("=") not in then_named]
     return (
         len(now) >= len(then)
@@ -65,7 +73,8 @@ def main() -> int:
     if sys.argv[1:] == ["--list"]:
         print("\n".join(today))
         return 0
-    released = [line for path in Path(__file__).parent.glob("*/python_names.txt") for line in path.read_text().splitlines()]
+    lists = Path(__file__).parent.glob("*/python_names.txt")
+    released = [line for path in lists for line in path.read_text().splitlines()]
     lost = [line for line in released if line not in today and not any(serves(each, line) for each in today)]
     print("\n".join(f"lost: {line}" for line in lost) or f"all {len(released)} names and overloads are there")
     return 1 if lost or not released else 0
