@@ -21,8 +21,8 @@ constexpr std::size_t kLeastNodes = 8;
 constexpr u32 kPowerIterations = 32;
 
 using ByPivot = std::array<f64, kPivots>;
-// For each node, so that its hops share a cache line.
-using Hops = std::vector<std::array<u32, kPivots>>;
+// In the order of the survey's nodes, in which they are read three times.
+using Hops = std::array<std::vector<u32>, kPivots>;
 using Place = std::array<f64, 3>;
 
 template <std::size_t N>
@@ -61,7 +61,7 @@ Point point_at(const Place& at) {
 Hops hops_from_pivots(const Run& run, const Survey& survey, Dice& dice) {
   ByPivot shares{};
   for (u32 pivot = 0; pivot < kPivots; ++pivot) shares[pivot] = (pivot + dice.unit()) / kPivots;
-  std::array<std::vector<u32>, kPivots> by_pivot;
+  Hops hops;
   for_each_block(kPivots, 1, [&](u64 pivot, u64 /*end*/) {
     Searches searches(run);
     for (std::size_t index = 0; index < survey.component_count(); ++index) {
@@ -70,35 +70,38 @@ Hops hops_from_pivots(const Run& run, const Survey& survey, Dice& dice) {
       const auto place = static_cast<std::size_t>(shares[pivot] * static_cast<f64>(nodes.size()));
       searches.run(nodes[std::min(place, nodes.size() - 1)], nodes.size());
     }
-    by_pivot[pivot] = std::move(searches.hops);
+    hops[pivot].reserve(survey.nodes.size());
+    for (const u32 node : survey.nodes) hops[pivot].push_back(searches.hops[node]);
   });
-  Hops hops(run.graph().node_count());
-  for (std::size_t node = 0; node < hops.size(); ++node) {
-    for (u32 pivot = 0; pivot < kPivots; ++pivot) hops[node][pivot] = by_pivot[pivot][node];
-  }
   return hops;
 }
 
-template <class Visit>
-void for_each_node(const Run& run, std::span<const u32> nodes, Visit visit) {
-  for (std::size_t member = 0; member < nodes.size(); ++member) {
-    if (member % kNodesBetweenChecks == 0) run.check();
-    visit(nodes[member]);
+// A component's nodes, by their places in the survey.
+struct Members {
+  template <class Visit>
+  void for_each(const Run& run, Visit visit) const {
+    for (u32 member = 0; member < count; ++member) {
+      if (member % kNodesBetweenChecks == 0) run.check();
+      visit(first + member);
+    }
   }
-}
+
+  u32 first;
+  u32 count;
+};
 
 // The squares of a component's hops, less the means of each node and of each pivot.
 class CentredSquares {
  public:
-  CentredSquares(const Run& run, const Hops& hops, std::span<const u32> nodes) : hops_(hops) {
+  CentredSquares(const Run& run, const Hops& hops, Members members) : hops_(hops) {
     ByPivot sums{};
-    for_each_node(run, nodes, [&](u32 node) { std::ranges::transform(sums, of(node), sums.begin(), std::plus()); });
-    for (u32 pivot = 0; pivot < kPivots; ++pivot) means_[pivot] = sums[pivot] / static_cast<f64>(nodes.size());
+    members.for_each(run, [&](u32 member) { std::ranges::transform(sums, of(member), sums.begin(), std::plus()); });
+    for (u32 pivot = 0; pivot < kPivots; ++pivot) means_[pivot] = sums[pivot] / members.count;
   }
 
-  [[nodiscard]] ByPivot of(u32 node) const {
+  [[nodiscard]] ByPivot of(u32 member) const {
     ByPivot row{};
-    for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] = std::pow(hops_[node][pivot], 2);
+    for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] = std::pow(hops_[pivot][member], 2);
     const f64 mean = std::accumulate(row.begin(), row.end(), 0.0) / kPivots;
     for (u32 pivot = 0; pivot < kPivots; ++pivot) row[pivot] -= mean + means_[pivot];
     return row;
@@ -130,12 +133,12 @@ ByPivot take_axis(std::array<ByPivot, kPivots>& products, Dice& dice) {
 }
 
 // About as spread as the disc of radius 1.
-std::vector<Place> scale_classically(const Run& run, const Hops& hops, std::span<const u32> nodes,
-                                     const Physics& physics, Dice& dice) {
-  const CentredSquares squares(run, hops, nodes);
+std::vector<Place> scale_classically(const Run& run, const Hops& hops, Members members, const Physics& physics,
+                                     Dice& dice) {
+  const CentredSquares squares(run, hops, members);
   std::array<ByPivot, kPivots> products{};
-  for_each_node(run, nodes, [&](u32 node) {
-    const ByPivot values = squares.of(node);
+  members.for_each(run, [&](u32 member) {
+    const ByPivot values = squares.of(member);
     for (u32 row = 0; row < kPivots; ++row) {
       for (u32 column = 0; column < kPivots; ++column) products[row][column] += values[row] * values[column];
     }
@@ -143,12 +146,12 @@ std::vector<Place> scale_classically(const Run& run, const Hops& hops, std::span
   std::array<ByPivot, 3> axes{};
   for (u32 axis = 0; axis < 3 && physics.axes[axis] != 0; ++axis) axes[axis] = take_axis(products, dice);
   std::vector<Place> places;
-  places.reserve(nodes.size());
+  places.reserve(members.count);
   f64 spread = 1e-30;
-  for_each_node(run, nodes, [&](u32 node) {
-    const ByPivot values = squares.of(node);
+  members.for_each(run, [&](u32 member) {
+    const ByPivot values = squares.of(member);
     places.push_back({inner(values, axes[0]), inner(values, axes[1]), inner(values, axes[2])});
-    spread += 2 * inner(places.back(), places.back()) / static_cast<f64>(nodes.size());
+    spread += 2 * inner(places.back(), places.back()) / members.count;
   });
   for (Place& place : places) {
     for (f64& each : place) each /= std::sqrt(spread);
@@ -178,9 +181,10 @@ std::vector<Point> unfolded_start(const Run& run, const Survey& survey, const Ph
     const f64 radius = physics.radius * std::sqrt(static_cast<f64>(nodes.size()) / survey.largest_nodes);
     const Place side = dice.in_ball();
     const f64 outwards = index == survey.largest ? 0 : physics.rim + physics.radius / std::sqrt(inner(side, side));
+    const Members members{survey.starts[index], static_cast<u32>(nodes.size())};
     const bool is_small = nodes.size() < kLeastNodes;
     const std::vector<Place> places =
-        is_small ? std::vector<Place>(nodes.size()) : scale_classically(run, hops, nodes, physics, dice);
+        is_small ? std::vector<Place>(nodes.size()) : scale_classically(run, hops, members, physics, dice);
     // Many nodes have the same hops, and those of a path lie on one line, so each moves by a part of a hop.
     const f64 blur = is_small ? 1 : 0.5 / survey.diameter;
     for (std::size_t member = 0; member < nodes.size(); ++member) {
