@@ -126,7 +126,7 @@ TEST_F(GraphCommand, EachFlagOfTheReaderHasItsEffect) {
 
 TEST_F(GraphCommand, AMemoryBudgetGivesWindowsOrTheFigures) {
   write_ring(3000);
-  EXPECT_EQ(run("reprise graph degree ring.txt --memory-budget 86K").out, run("reprise graph degree ring.txt").out);
+  EXPECT_EQ(run("reprise graph degree ring.txt --memory-budget 48K").out, run("reprise graph degree ring.txt").out);
   expect_failure("reprise graph degree ring.txt --memory-budget 1k", 1, "of 1024 bytes in all");
   expect_failure("reprise graph degree ring.txt --memory-budget 1.5G", 2, "--memory-budget: expected");
 }

@@ -55,7 +55,8 @@ Buffer<const u32> runs_of(const Stream& stream, const ArcWindows& arcs, const Ar
 // A directed graph's in-degrees come from the same arcs, so that it needs no reverse view.
 Buffer<u32> count_ends(const Run& run, Orientation orientation) {
   const Stream& stream = run.stream();
-  const ArcWindows arcs(run.leaving((2 + kRuns) * sizeof(u32)), {});
+  // The counts, perhaps as floats too, and the cuts of an undirected graph's rows.
+  const ArcWindows arcs(run.leaving((run.graph().is_directed() ? 2 : 2 + kRuns) * sizeof(u32)), {});
   const Buffer<u32> degrees = stream.alloc<u32>(run.graph().node_count());
   stream.fill(degrees, 0U);
   if (!run.graph().is_directed()) {
