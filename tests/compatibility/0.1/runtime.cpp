@@ -123,7 +123,7 @@ void scalars(const rp::Stream&) {
   const Scalar<u32> seven = 7;
   expect(((seven + 1 - 2) * 3 / 2 % 5).value() == 4 && rp::ceil_div(seven, 2).value() == 4);
   expect(rp::min(seven, 3).value() == 3 && rp::max(3, seven).value() == 7);
-  const rp::AnyScalar any = seven;
+  const rp::AnyScalar& any = seven;
   expect(any.is_known() && any.type() == seven.type() && any.to(rp::element_type_of<f32>()).value<f32>() == 7);
 }
 
