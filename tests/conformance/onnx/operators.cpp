@@ -39,7 +39,7 @@ Tensor reduced(N n, Reduction op, const Tensor& x) {
 
 Tensor extreme_position(N n, decltype(argmax) op) {
   const i64 axis = n.integer("axis");
-  const const ReductionOptions& options{.keepdims = n.integer("keepdims", 1) != 0};
+  const ReductionOptions options{.keepdims = n.integer("keepdims", 1) != 0};
   if (n.integer("select_last_index") == 0) return op(n[0], axis, options);
   return n[0].shape(axis) - 1 - op(flip(n[0], axis), axis, options);
 }
