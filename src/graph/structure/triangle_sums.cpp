@@ -20,9 +20,11 @@ struct Shape {
   u32 slots;
   Bounds bounds = Bounds::on;
 };
-// A check would add a vote to each probe, and a word of shared memory to a table of exactly 16 KiB. On an H100 under
-// Vulkan the count then takes 303 ms and not 121. Every index is from the graph's own rows, or under a mask.
+// With checks, a count on an H100 takes 109 ms and not 68. Every index is from the graph's own rows, or under a mask.
 constexpr Shape kGpuShape{256, 4096, Bounds::off};
+// For a GPU that allows a group under 48 KiB, as that card does under Vulkan. It then takes 94 ms, against 121 with the
+// larger table and 304 with the small shape.
+constexpr Shape kTightGpuShape{256, 2048, Bounds::off};
 // Plain loops, since a vector would gather again for as long as any one lane collides.
 constexpr Shape kCpuShape{1, 8192};
 constexpr Shape kSmallShape{64, 1024};
@@ -142,8 +144,11 @@ const auto& shaped_kernel() {
 template <TriangleTerm Term>
 const auto& kernel_on(const DeviceInfo& device) {
   if (device.kind == DeviceKind::cpu) return shaped_kernel<Term, kCpuShape>();
-  const bool has_room = device.max_shared_bytes >= 3 * sizeof(u32) * kGpuShape.slots;
-  return device.is_gpu() && has_room ? shaped_kernel<Term, kGpuShape>() : shaped_kernel<Term, kSmallShape>();
+  const auto suits = [&](const Shape& shape) {
+    return device.is_gpu() && device.max_shared_bytes >= 3 * sizeof(u32) * shape.slots;
+  };
+  if (suits(kGpuShape)) return shaped_kernel<Term, kGpuShape>();
+  return suits(kTightGpuShape) ? shaped_kernel<Term, kTightGpuShape>() : shaped_kernel<Term, kSmallShape>();
 }
 
 const auto& kernel_on(const DeviceInfo& device, TriangleTerm term) {
