@@ -81,7 +81,7 @@ double elapsed_us(detail::FunctionRef<void()> body) {
 }
 
 Figures time_calls(const Device& device, u32 trials, detail::FunctionRef<void(u32)> body) {
-  // A card slows down while the host prepares a graph. NVIDIA's driver prevents that for CUDA, and not for Vulkan.
+  // Under Vulkan, a card that idled while the host prepared a graph can be slow for some tenths of a second.
   constexpr double kWarmUpUs = 500'000;
   const auto time = [&](u32 trial) {
     return elapsed_us([&] {
