@@ -30,7 +30,8 @@ def test_equal_names_and_options_open_one_device() -> None:
 
 def test_each_error_code_has_a_class() -> None:
     header = (ROOT / "include/reprise/error.hpp").read_text()
-    assert {kind.code for kind in rp.Error.__subclasses__()} == set(re.findall(r"^  (\w+),$", header, re.MULTILINE))
+    codes = re.findall(r"^  (\w+),", header.partition("enum class ErrorCode")[2].partition("};")[0], re.MULTILINE)
+    assert {kind.code for kind in rp.Error.__subclasses__()} == set(codes)
 
 
 def test_an_error_keeps_its_data_and_is_one_of_pythons() -> None:
