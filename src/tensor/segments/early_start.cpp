@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "tensor/planning/plan.hpp"
 
@@ -64,6 +65,7 @@ void EarlyStart::note(const Op& op) {
 bool EarlyStart::is_as_known() const { return std::equal(step_.begin(), step_.end(), known_.begin()); }
 
 void EarlyStart::pass_cut() {
+  was_cut_ = true;
   const auto next = std::ranges::upper_bound(cuts_, next_cut_);
   next_cut_ = next == cuts_.end() ? kNever : *next;
 }
@@ -84,6 +86,11 @@ void EarlyStart::learn(const Segment& segment, const Plan& plan) {
 }
 
 void EarlyStart::end_step(bool ends_in_read) {
+  // Another step that only starts alike, as a model with fewer layers does, must run whole to get cuts of its own.
+  if (std::exchange(was_cut_, false) && step_ != known_) {
+    known_.clear();
+    cuts_.clear();
+  }
   step_.clear();
   next_cut_ = ends_in_read && !cuts_.empty() ? cuts_.front() : kNever;
 }

@@ -36,6 +36,7 @@ class EarlyStart {
   std::vector<u32> known_;
   std::vector<u32> cuts_;
   std::size_t next_cut_ = kNever;
+  bool was_cut_ = false;
 };
 
 }  // namespace reprise::lazy

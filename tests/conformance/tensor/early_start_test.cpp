@@ -11,6 +11,7 @@ class TensorEarlyStart : public TensorTest {
 
   [[nodiscard]] std::vector<Tensor> layers() const {
     std::vector<Tensor> all;
+    all.reserve(kLayers);
     for (u32 layer = 0; layer < kLayers; ++layer) all.push_back(noise({4, 4}, layer));
     return all;
   }
@@ -42,6 +43,16 @@ TEST_P(TensorEarlyStart, ItsPartsAreTheSameKernelsAndGiveTheSameBits) {
     EXPECT_EQ(early, parts() - 1);
     EXPECT_EQ(stats().hits - before.hits, parts());
   }
+}
+
+TEST_P(TensorEarlyStart, AStepThatOnlyStartsAlikeGetsCutsOfItsOwn) {
+  const std::vector<Tensor> model = layers();
+  std::vector<Tensor> longer;
+  for (int copy = 0; copy < 2; ++copy) longer.insert(longer.end(), model.begin(), model.end());
+  const Tensor x = noise({1, 4});
+  for (int turn = 0; turn < 3; ++turn) (void)step(x, longer).to_vector<f32>();
+  for (int turn = 0; turn < 3; ++turn) (void)step(x, model).to_vector<f32>();
+  EXPECT_EQ(counted([&] { (void)step(x, model).to_vector<f32>(); }).segments, parts());
 }
 
 TEST_P(TensorEarlyStart, OtherOpsRecordingsAndStepsAfterNoReadStayWhole) {
