@@ -22,6 +22,8 @@ class UncheckedTwin {
 
   /// Whether `launch`, whose words `word` gives, cannot leave its arrays. `kernel()` was not null.
   bool is_safe(const PlanLaunch& launch, FunctionRef<u64(Slot)> word);
+  /// What `is_safe` depends on, beside the launch's unit and counts.
+  [[nodiscard]] std::span<const ir::BoundsProof::Input> inputs() const { return proof_->inputs(); }
 
  private:
   Backend& backend_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/process.hpp"
 #include "runtime/recording/plan_programs.hpp"
@@ -31,11 +32,36 @@ ProvedPlan::ProvedPlan(std::shared_ptr<const BuiltPlan> checked, Optimising opti
 
 // An address in the arena is given from its start, which is aligned for any access. Only launches outside loops come
 // here, and no loop rewrites their words.
-bool ProvedPlan::is_safe(u32 step, const Tape::Values& values) const {
+u64 ProvedPlan::word(Slot slot, const Tape::Values& values) const {
   const Plan& plan = *checked_->plan;
-  return checked_->notes[step].kernel->unchecked_twin()->is_safe(
-      std::get<PlanLaunch>(plan.steps[step].work),
-      [&](Slot slot) { return plan.is_constant(slot) ? plan.constant(slot) : values[checked_->words[slot].node]; });
+  return plan.is_constant(slot) ? plan.constant(slot) : values[checked_->words[slot].node];
+}
+
+bool ProvedPlan::is_safe(u32 step, const Tape::Values& values) const {
+  return checked_->notes[step].kernel->unchecked_twin()->is_safe(std::get<PlanLaunch>(checked_->plan->steps[step].work),
+                                                                 [&](Slot slot) { return word(slot, values); });
+}
+
+bool ProvedPlan::are_all_safe(const Tape::Values& values) const {
+  const auto is_as_before = [&](const Alignment& it) { return (word(it.slot, values) & it.mask) == it.bits; };
+  return std::ranges::all_of(std::ranges::all_of(alignments_, is_as_before) ? distinct_steps_ : unchecked_steps_,
+                             [&](u32 step) { return is_safe(step, values); });
+}
+
+// The layers of a model take their sizes from the same words, and differ only in their addresses.
+void ProvedPlan::find_distinct_steps(const Tape::Values& values) {
+  std::set<std::pair<const UncheckedTwin*, std::vector<u64>>> seen;
+  for (const u32 step : unchecked_steps_) {
+    const UncheckedTwin* twin = checked_->notes[step].kernel->unchecked_twin();
+    const auto& launch = std::get<PlanLaunch>(checked_->plan->steps[step].work);
+    std::vector<u64> key{static_cast<u64>(launch.unit), launch.counts[0], launch.counts[1], launch.counts[2]};
+    for (const auto& [position, mask] : twin->inputs()) {
+      const Slot slot = launch.arguments[position];
+      key.push_back(mask == ~u64{0} ? slot
+                                    : alignments_.emplace_back(Alignment{slot, mask, word(slot, values) & mask}).bits);
+    }
+    if (seen.emplace(twin, std::move(key)).second) distinct_steps_.push_back(step);
+  }
 }
 
 void ProvedPlan::build(DeviceState& device, const Tape::Values& values) {
@@ -60,8 +86,9 @@ void ProvedPlan::build(DeviceState& device, const Tape::Values& values) {
   compile_programs(launches, kernels, variants);
   for (std::size_t each = 0; each < steps.size(); ++each) built->plan->steps[steps[each]] = std::move(launches[each]);
   optimiser_ = Optimiser::make(device, built, optimising_);
-  executable_ = device.backend->instantiate(built->plan);
   unchecked_steps_ = std::move(steps);
+  find_distinct_steps(values);
+  executable_ = device.backend->instantiate(built->plan);
 }
 
 Executable* ProvedPlan::choose(const std::shared_ptr<DeviceState>& device, const Tape::Values& values) {
@@ -73,16 +100,14 @@ Executable* ProvedPlan::choose(const std::shared_ptr<DeviceState>& device, const
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the plan with its checks computes the same
     }
   }
-  if (!executable_ || !std::ranges::all_of(unchecked_steps_, [&](u32 step) { return is_safe(step, values); })) {
-    return nullptr;
-  }
+  if (!executable_ || !are_all_safe(values)) return nullptr;
   Executable* const optimised = optimiser_ ? optimiser_->choose(device, values) : nullptr;
   return optimised != nullptr ? optimised : executable_.get();
 }
 
 std::string ProvedPlan::explain() const {
   const std::lock_guard lock(mutex_);
-  if (unchecked_steps_.empty()) return {};
+  if (!executable_) return {};
   return fmt::format("{} launches run without bounds checks in each replay that is proved to need none\n",
                      unchecked_steps_.size());
 }

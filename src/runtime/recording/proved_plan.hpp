@@ -22,6 +22,9 @@ class ProvedPlan {
 
  private:
   [[nodiscard]] bool is_safe(u32 step, const Tape::Values& values) const;
+  [[nodiscard]] bool are_all_safe(const Tape::Values& values) const;
+  [[nodiscard]] u64 word(Slot slot, const Tape::Values& values) const;
+  void find_distinct_steps(const Tape::Values& values);
   void build(DeviceState& device, const Tape::Values& values);
 
   const std::shared_ptr<const BuiltPlan> checked_;
@@ -30,6 +33,15 @@ class ProvedPlan {
   mutable std::mutex mutex_;
   u64 replays_ = 0;
   std::vector<u32> unchecked_steps_;
+  /// The low bits of an address.
+  struct Alignment {
+    Slot slot;
+    u64 mask;
+    u64 bits;
+  };
+  // While all these hold, each other step has the same proof as one of `distinct_steps_`.
+  std::vector<Alignment> alignments_;
+  std::vector<u32> distinct_steps_;
   std::unique_ptr<Executable> executable_;
   std::shared_ptr<Optimiser> optimiser_;
 };

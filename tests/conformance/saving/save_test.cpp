@@ -51,6 +51,22 @@ void expect_sample(const Sample& step) {
                          [&] { stream.replay(step, x, out, 3, 0); }));
 }
 
+TEST_P(Saving, AProofForOneLaunchDoesNotCoverItsLikeAtAMisalignedAddress) {
+  const Kernel wide{
+      "wide", [](Span<const u32> x, Span<u32> out) { out.store_wide(0, x.load_wide<4>(0)); }, {.bounds = Bounds::off}};
+  const detail::ScopedOptimising everywhere(detail::Optimising::everywhere);
+  const auto step = saved_and_loaded(record(device(), [&](Stream& s, In x, In last, Out out) {
+    for (int launch = 0; launch < 8; ++launch) s.launch(wide, threads(1), (launch < 7 ? x : last).slice(0, 4), out);
+  }));
+  const In x = stream().upload(counting(4));
+  const In last = stream().upload(counting(8));
+  const Out out = stream().alloc<u32>(4);
+  stream().replay(step, x, last.slice(4, 4), out);
+  EXPECT_THAT(stream().read(out), ElementsAre(4, 5, 6, 7));
+  stream().replay(step, x, last.slice(1, 4), out);
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"wide"}, [&] { (void)stream().read(out); }));
+}
+
 TEST_P(Saving, ForcedChecksAreLeftOutOnlyOfReplaysThatCannotFailThem) {
   const Kernel shifted{
       "shifted",
