@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/own_tallies.hpp"
 #include "base/numbers.hpp"
 #include "runtime/memory/mapped_memory.hpp"
 
@@ -55,7 +56,8 @@ CpuProgram::CpuProgram(Cores& cores, const LlvmLibrary& library, std::span<const
     : cores_(cores),
       code_(library, object),
       group_size_{group_size.x, group_size.y, group_size.z},
-      scratch_stride_bytes_(detail::round_up(module.scratch_bytes, kPageBytes)),
+      scratch_bytes_(detail::round_up(module.scratch_bytes, kScratchAlignmentBytes)),
+      tallies_(module.tallies),
       group_cost_(module.has_unbounded_loop ? host::kUnbounded
                                             : host::Cost(static_cast<double>(module.group_nanoseconds))),
       group_nanoseconds_(module.has_unbounded_loop ? kChunkNanoseconds : group_cost_.count()) {}
@@ -77,12 +79,12 @@ host::Cost CpuProgram::cost(const detail::LaunchGrid& grid) const {
   return std::max(group_cost_, measured) * static_cast<double>(product(frame_of(grid).groups));
 }
 
-std::byte* CpuProgram::scratch_for(detail::QueueIndex queue, u32 threads) const {
-  if (scratch_stride_bytes_ == 0) return nullptr;
+std::byte* CpuProgram::scratch_for(detail::QueueIndex queue, u64 size_bytes) const {
+  if (size_bytes == 0) return nullptr;
   std::unique_ptr<detail::Memory>& scratch = cores_.scratch[queue];
-  if (const u64 size_bytes = scratch_stride_bytes_ * threads; !scratch || scratch->size_bytes < size_bytes) {
+  if (!scratch || scratch->size_bytes < size_bytes) {
     scratch.reset();
-    scratch = detail::map_memory(detail::MemoryKind::host_cached, size_bytes);
+    scratch = detail::map_memory(detail::MemoryKind::host_cached, detail::round_up(size_bytes, kPageBytes));
   }
   return scratch->host;
 }
@@ -91,19 +93,20 @@ void CpuProgram::run(detail::QueueIndex queue, const detail::LaunchGrid& grid, s
                      const std::atomic<bool>& is_cancelled) const {
   LaunchFrame frame = frame_of(grid);
   frame.is_cancelled = &is_cancelled;
-  frame.is_alone = 1;
+  frame.unshared_memories = ~u64{0};
   const u64 groups = product(frame.groups);
   if (groups == 1 || group_cost_.count() * static_cast<double>(groups) < kUntimedNanoseconds) {
-    code_.entry()(arguments.data(), &frame, 0, groups, scratch_for(queue, 1));
+    code_.entry()(arguments.data(), &frame, 0, groups, scratch_for(queue, scratch_bytes_));
   } else {
-    run_timed(queue, frame, groups, arguments.data());
+    run_timed(queue, frame, groups, arguments);
   }
 }
 
-void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 groups, const u64* arguments) const {
+void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 groups,
+                           std::span<const u64> arguments) const {
   const Entry entry = code_.entry();
   const u32 threads = cores_.pool.threads();
-  std::byte* scratch = scratch_for(queue, static_cast<u32>(std::min<u64>(threads, groups)));
+  std::byte* const scratch = scratch_for(queue, scratch_bytes_);
   Split split = split_for(groups, group_nanoseconds_.load(std::memory_order_relaxed), threads);
 
   // What was brief last time may not be now, so a thread that works alone looks up to see whether it needs help.
@@ -115,7 +118,7 @@ void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 gro
   const auto most_step = static_cast<u64>(std::clamp(watched_groups, 1.0, 0x1p48));
   for (u64 step = may_change ? 1 : most_step; split.threads == 1; step = std::min(4 * step, most_step)) {
     const u64 end = std::min(alone.groups + step, groups);
-    entry(arguments, &frame, alone.groups, end, scratch);
+    entry(arguments.data(), &frame, alone.groups, end, scratch);
     alone.add(end - alone.groups);
     group_nanoseconds_.store(alone.group_nanoseconds, std::memory_order_relaxed);
     if (end == groups || frame.is_cancelled->load(std::memory_order_relaxed)) return;
@@ -127,16 +130,29 @@ void CpuProgram::run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 gro
     split.patience = kPatience;
     split.chunk = std::clamp<u64>(groups / (threads * kLeastChunksPerThread), 1, split.chunk);
   }
+  run_in_pool(queue, frame, alone.groups, groups, split, arguments);
+}
+
+void CpuProgram::run_in_pool(detail::QueueIndex queue, LaunchFrame& frame, u64 begin, u64 end, Split split,
+                             std::span<const u64> arguments) const {
+  const Entry entry = code_.entry();
+  const double nanoseconds = static_cast<double>(end - begin) * group_nanoseconds_.load(std::memory_order_relaxed);
+  const auto seats = static_cast<u32>(std::min<u64>(cores_.pool.threads(), end - begin));
+  OwnTallies tallies(tallies_, arguments, seats, nanoseconds / split.threads);
+  frame.unshared_memories = tallies.memories();
+  const u64 stride_bytes = detail::round_up(scratch_bytes_ + tallies.size_bytes(), kPageBytes);
+  std::byte* const all_scratch = scratch_for(queue, stride_bytes * seats);
 
   // Only this thread's chunks are timed, without the waking of helpers or the wait for them.
   Stopwatch own;
-  frame.is_alone = 0;
-  cores_.pool.run(queue, alone.groups, groups, split, [&](u32 seat, u64 begin, u64 end) {
+  cores_.pool.run(queue, begin, end, split, [&](u32 seat, u64 first, u64 last) {
     if (frame.is_cancelled->load(std::memory_order_relaxed)) return;
     if (seat == 0 && own.groups == 0) own.start = Clock::now();
-    entry(arguments, &frame, begin, end, scratch + seat * scratch_stride_bytes_);
-    if (seat == 0) own.add(end - begin);
+    std::byte* const scratch = all_scratch + seat * stride_bytes;
+    entry(tallies.arguments_for(seat, scratch + scratch_bytes_), &frame, first, last, scratch);
+    if (seat == 0) own.add(last - first);
   });
+  tallies.merge();
   if (own.groups > 0) group_nanoseconds_.store(own.group_nanoseconds, std::memory_order_relaxed);
 }
 

@@ -31,13 +31,16 @@ class CpuProgram final : public host::HostProgram {
 
  private:
   [[nodiscard]] LaunchFrame frame_of(const detail::LaunchGrid& grid) const;
-  [[nodiscard]] std::byte* scratch_for(detail::QueueIndex queue, u32 threads) const;
-  void run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 groups, const u64* arguments) const;
+  [[nodiscard]] std::byte* scratch_for(detail::QueueIndex queue, u64 size_bytes) const;
+  void run_timed(detail::QueueIndex queue, LaunchFrame& frame, u64 groups, std::span<const u64> arguments) const;
+  void run_in_pool(detail::QueueIndex queue, LaunchFrame& frame, u64 begin, u64 end, Split split,
+                   std::span<const u64> arguments) const;
 
   Cores& cores_;
   LinkedCode code_;
   std::array<u64, 3> group_size_;
-  u64 scratch_stride_bytes_;
+  u64 scratch_bytes_;
+  std::vector<Tally> tallies_;
   host::Cost group_cost_;
   /// As last measured, or at first a guess.
   mutable std::atomic<double> group_nanoseconds_;

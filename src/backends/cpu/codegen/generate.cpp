@@ -18,7 +18,7 @@ GeneratedModule generate(ir::Kernel kernel, const Target& target, bool is_disjoi
   codegen::Module module(plan);
   codegen::write_groups(module);
   const codegen::Cost cost = codegen::estimate_cost(plan);
-  return {module.finish(), plan.storage.size_bytes, cost.group_nanoseconds, cost.has_unbounded_loop};
+  return {module.finish(), plan.storage.size_bytes, cost.group_nanoseconds, cost.has_unbounded_loop, plan.tallies};
 }
 
 }  // namespace reprise::cpu

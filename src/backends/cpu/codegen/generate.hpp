@@ -2,9 +2,11 @@
 
 // From a lowered kernel to the text of an LLVM module, and how its entry is called. Nothing here loads LLVM.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <string>
+#include <vector>
 
 #include "ir/kernel.hpp"
 
@@ -38,8 +40,24 @@ struct LaunchFrame {
   std::array<u64, 3> groups{1, 1, 1};
   /// Never null. Once it is set, the entry returns soon, even from an endless loop.
   const std::atomic<bool>* is_cancelled = nullptr;
-  /// Not zero if no other thread runs any part of this command meanwhile, so that atomics need no lock.
-  u64 is_alone = 0;
+  /// Has the `bit_of_memory` of each buffer that no other thread touches meanwhile, so that its atomics need no lock.
+  u64 unshared_memories = 0;
+};
+
+/// All later ones have the last bit together.
+inline constexpr u32 kMemoriesWithOwnBit = 63;
+constexpr u64 bit_of_memory(u32 memory) { return u64{1} << std::min(memory, kMemoriesWithOwnBit); }
+
+/// A buffer that a kernel touches only by one atomic combination of integers, and never looks at the old values. No
+/// invocation can tell if a thread has a copy of its own in its place, which starts as the identity and is merged
+/// later.
+struct Tally {
+  u32 memory = 0;
+  /// Among the arguments.
+  u32 first_word = 0;
+  u32 element_bytes = 0;
+  ir::Op combine = ir::Op::add;
+  ScalarType type = ScalarType::u32;
 };
 
 inline constexpr u64 kScratchAlignmentBytes = 64;
@@ -66,6 +84,7 @@ struct GeneratedModule {
   u64 group_nanoseconds = 1;
   /// A loop's turns are known only when it runs, so a group may take any time at all.
   bool has_unbounded_loop = false;
+  std::vector<Tally> tallies = {};
 };
 
 /// `kernel` is lowered with `LoweringOptions{}`. `is_disjoint` is `Variant::disjoint`. Equal arguments give equal text.

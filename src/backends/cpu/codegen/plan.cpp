@@ -2,6 +2,7 @@
 
 #include "backends/cpu/codegen/passes/join_stores.hpp"
 #include "backends/cpu/codegen/passes/simplify.hpp"
+#include "backends/cpu/codegen/tallies.hpp"
 #include "ir/passes/expand_group_any.hpp"
 #include "ir/passes/expand_math.hpp"
 #include "ir/passes/expand_subgroups.hpp"
@@ -38,6 +39,7 @@ Plan::Plan(ir::Kernel lowered, const Target& for_target, bool buffers_are_disjoi
   expand(kernel, target.instructions);
   layout = lay_out(kernel, target.instructions);
   tidy(kernel);
+  if (is_disjoint) tallies = find_tallies(kernel);
   split = split_at_barriers(kernel);
 
   VariableShapes kept;

@@ -24,6 +24,7 @@ struct Plan {
   Target target;
   bool is_disjoint;
   Layout layout;
+  std::vector<Tally> tallies;
   Split split;
   std::vector<RegionPlan> regions;
   Storage storage;

@@ -167,6 +167,43 @@ TEST_F(CpuBackend, AGroupCanWaitForTheOneBeforeItThoughBothWouldFitOneVector) {
   EXPECT_THAT(stream().read(flags), Each(1));
 }
 
+TEST_F(CpuBackend, ThreadsThatTallyApartGiveWhatOneWould) {
+  const Kernel tally{"tally",
+                     [](Span<u32> counts, Span<i64> least, Span<u32> common, Span<u32> tickets, Span<u32> seen) {
+                       const Val<u32> i = global_id();
+                       atomic_add(counts[cast<u8>(i % 7)], 2);
+                       atomic_min(least[i % 2], -cast<i64>(i));
+                       atomic_and(common[0], i | 5);
+                       // Its old value is used, so all threads must share it.
+                       seen[atomic_add(tickets[0], 1)] = 1;
+                     }};
+  constexpr u32 kCount = 7 * 60'000;
+  for (int turn = 0; turn < 3; ++turn) {
+    const Buffer<u32> counts = stream().upload(std::vector<u32>(9, 1));
+    const Buffer<i64> least = stream().upload(std::vector<i64>(3, 4));
+    const Buffer<u32> common = stream().upload({14U, 9U});
+    const Buffer<u32> seen = stream().upload(std::vector<u32>(kCount));
+    stream().launch(tally, threads(kCount), counts.slice(1, 8), least, common, stream().upload({0U}), seen);
+    EXPECT_THAT(stream().read(counts.slice(1, 7)), Each(120'001));
+    EXPECT_EQ(stream().read_value(counts, 0) + stream().read_value(counts, 8), 2);
+    EXPECT_THAT(stream().read(least), testing::ElementsAre(2 - i64{kCount}, 1 - i64{kCount}, 4));
+    EXPECT_THAT(stream().read(common), testing::ElementsAre(4, 9));
+    EXPECT_THAT(stream().read(seen), Each(1));
+  }
+}
+
+TEST_F(CpuBackend, ABufferIsNoTallyWhereAnotherArgumentCanSeeIt) {
+  const Kernel watch{"watch", [](Span<u32> counts, Span<const u32> same, Span<u32> seen) {
+                       atomic_add(counts[group_id()], 1);
+                       fence();
+                       seen[global_id()] = atomic_load(same[group_id()]);
+                     }};
+  const Buffer<u32> counts = stream().upload(std::vector<u32>(1000));
+  const Buffer<u32> seen = stream().alloc<u32>(256'000);
+  stream().launch(watch, groups(1000), counts, counts, seen);
+  EXPECT_THAT(stream().read(seen), Each(testing::Gt(0)));
+}
+
 TEST(Split, GivesAThreadOnlyWorkThatIsWorthItAndChunksThatBalance) {
   EXPECT_EQ(cpu::split_for(100, 50, 16).threads, 1);
   EXPECT_THAT(cpu::split_for(1000, 50, 16).threads, testing::AllOf(testing::Gt(1), testing::Lt(16)));

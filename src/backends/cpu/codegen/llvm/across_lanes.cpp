@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "backends/cpu/codegen/llvm/arithmetic.hpp"
@@ -46,6 +47,26 @@ Value exchange(Lanes& lanes, const ir::Instruction& instruction) {
   return scan_lanes(w, combine, terms, instruction.op == Op::subgroup_inclusive_scan);
 }
 
+/// A vector of narrow integers as whole words in scalar registers, from which a shift takes a lane. Else nothing.
+/// Where speculative store bypass is off, as in many virtual machines, a lane that is read back from the stack waits
+/// for the address of the store before it, and a histogram takes four times as long.
+std::vector<Value> words_of(Writer& w, const Value& vector) {
+  const u32 bits = vector.type.bits * vector.type.lanes;
+  if (vector.type.kind != Type::Kind::integer || (vector.type.bits != 8 && vector.type.bits != 16) || bits < 32)
+    return {};
+  const Type word = integer_type(std::min(bits, 64U));
+  const Type type = word.times(bits / word.bits);
+  const Value all = w.emit(type, fmt::format("bitcast {} to {}", vector.typed(), type.text()));
+  std::vector<Value> words;
+  for (u32 index = 0; index < type.lanes; ++index) {
+    // Through an empty instruction, or LLVM would see through the shifts and extract each lane from the vector.
+    const Value part = w.extract(all, w.constant(kI32, index));
+    words.push_back(
+        w.emit(word, fmt::format(R"(call {} asm "", "=r,0"({}) nounwind readnone)", word.text(), part.typed())));
+  }
+  return words;
+}
+
 }  // namespace
 
 Value with_identity(Writer& writer, const ir::Operation& combine, const Value& value, const Value& mask) {
@@ -80,16 +101,28 @@ Value for_each_lane(Writer& writer, const LaneLoop& loop, detail::FunctionRef<Va
   Writer& w = writer;
   const u32 width = loop.mask.type.lanes;
   const auto new_array = [&](Type type) { return w.allocate(u64{width} * type.size_bytes()); };
-  std::vector<Value> arrays;
-  for (const Value& input : loop.inputs) {
-    arrays.push_back(input.is_vector() ? new_array(input.type) : Value{});
-    if (input.is_vector()) w.store(input, arrays.back());
-  }
+  std::vector<Value> arrays(loop.inputs.size());
+  std::vector<std::vector<Value>> words;
+  const auto lay_out_inputs = [&](bool is_unrolled) {
+    words.clear();
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      const Value& input = loop.inputs[index];
+      words.push_back(is_unrolled ? words_of(w, input) : std::vector<Value>());
+      if (!input.is_vector() || !words.back().empty()) continue;
+      if (arrays[index].text.empty()) arrays[index] = new_array(input.type);
+      w.store(input, arrays[index]);
+    }
+  };
   const auto run_lane = [&](const Value& lane) {
     std::vector<Value> given = loop.inputs;
     for (std::size_t index = 0; index < given.size(); ++index) {
       if (!given[index].is_vector()) continue;
       const Type type = given[index].type.times(0);
+      if (!words[index].empty()) {
+        const u64 first_bit = lane.bits.value() * type.bits;
+        given[index] = w.resize(w.binary("lshr", words[index][first_bit / 64], first_bit % 64), type.bits);
+        continue;
+      }
       // Volatile, or LLVM would extract the lane from its register, which costs more than this load.
       given[index] = w.emit(type, fmt::format("load volatile {}, {}", type.text(),
                                               w.offset(arrays[index], lane, type.size_bytes()).typed()));
@@ -100,6 +133,7 @@ Value for_each_lane(Writer& writer, const LaneLoop& loop, detail::FunctionRef<Va
   const auto zeros = [&] { return w.constant(loop.result->times(width), 0); };
 
   const auto unrolled = [&] {
+    lay_out_inputs(true);
     std::vector<Value> results = results_of(zeros);
     for (u32 lane = 0; lane < width; ++lane) {
       const Value result = run_lane(w.constant(kI64, lane));
@@ -108,6 +142,7 @@ Value for_each_lane(Writer& writer, const LaneLoop& loop, detail::FunctionRef<Va
     return results;
   };
   const auto rolled = [&] {
+    lay_out_inputs(false);
     const Value results = loop.result ? new_array(*loop.result) : Value{};
     if (loop.result) w.store(zeros(), results);
     const Slot left = w.slot(w.resize(w.bits_of(loop.mask), 64));

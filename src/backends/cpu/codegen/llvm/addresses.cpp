@@ -73,6 +73,18 @@ Value Addresses::indices() {
   return w_.binary("add", own, w_.ramp(index.type, place_.lane_stride_bytes / unit_bytes()));
 }
 
+Value Addresses::narrow_indices() {
+  const std::vector<ScalarType>& types = lanes_.module.plan.kernel.value_types;
+  ir::ValueId index = index_;
+  while (lanes_.shapes.definitions.at(index)->op == ir::Op::cast) {
+    const ir::ValueId source = lanes_.shapes.definitions.at(index)->operands[0];
+    if (!ir::is_unsigned(types[source]) || ir::size_bytes(types[source]) >= ir::size_bytes(types[index])) break;
+    index = source;
+  }
+  const bool is_narrow = ir::is_unsigned(types[index]) && ir::size_bytes(types[index]) < sizeof(u32);
+  return is_narrow && !is_local() && lanes_.shapes.of(index).is_varying() ? lanes_.vector(index) : indices();
+}
+
 Value Addresses::at(const Value& start, const Value& index) {
   return w_.offset(start, w_.resize(index, 64), unit_bytes());
 }

@@ -21,6 +21,8 @@ class Addresses {
 
   /// A vector of unsigned indices for `at`, `at_each` and `start`. Zero is in range if any other is.
   Value indices();
+  /// For `at` only: the same, in the 8 or 16 bits from which they were widened, if they were.
+  Value narrow_indices();
   Value start(u32 part);
   Value at(const Value& start, const Value& index);
   /// A vector of pointers, in the form that makes one gather or scatter.

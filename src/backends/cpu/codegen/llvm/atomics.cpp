@@ -4,24 +4,13 @@
 #include "backends/cpu/codegen/llvm/across_lanes.hpp"
 #include "backends/cpu/codegen/llvm/addresses.hpp"
 #include "backends/cpu/codegen/llvm/arithmetic.hpp"
+#include "backends/cpu/codegen/tallies.hpp"
 
 namespace reprise::cpu::codegen {
 namespace {
 
 using ir::Op;
 using Values = std::vector<Value>;
-
-std::optional<Op> combination_of(Op atomic) {
-  switch (atomic) {
-    case Op::atomic_add: return Op::add;
-    case Op::atomic_min: return Op::min;
-    case Op::atomic_max: return Op::max;
-    case Op::atomic_and: return Op::bit_and;
-    case Op::atomic_or: return Op::bit_or;
-    case Op::atomic_xor: return Op::bit_xor;
-    default: return std::nullopt;
-  }
-}
 
 class Atomic {
  public:
@@ -39,7 +28,7 @@ class Atomic {
     if (lanes_.module.plan.kernel.memories[atomic_.target].space == ir::Space::shared) return in_all_lanes(false);
     if (!combine_) return in_all_lanes(true);
     return w_.choose(
-        lanes_.module.is_alone(), [&] { return Values{in_all_lanes(false)}; },
+        lanes_.module.is_unshared(atomic_.target), [&] { return Values{in_all_lanes(false)}; },
         [&] { return Values{in_all_lanes(true)}; })[0];
   }
 
@@ -54,7 +43,7 @@ class Atomic {
         combine_ && !(ir::is_float(atomic_.type) && lanes_.module.plan.kernel.options.math == Math::strict);
     if (may_regroup && lanes_.shapes.of(atomic_.operands[0]).is_uniform()) return at_one_address(operands[0], locks);
 
-    operands.push_back(addresses_.indices());
+    operands.push_back(addresses_.narrow_indices());
     const Value start = addresses_.start(0);
     const bool is_shared = lanes_.module.plan.kernel.memories[atomic_.target].space == ir::Space::shared;
     return for_each_lane(w_, {mask_, operands, type_, is_shared && combine_},

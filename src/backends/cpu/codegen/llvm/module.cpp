@@ -29,7 +29,11 @@ Value Module::threads(u64 axis) {
   return load_once("%frame", kI64, offsetof(LaunchFrame, threads) + axis * sizeof(u64));
 }
 Value Module::groups(u64 axis) { return load_once("%frame", kI64, offsetof(LaunchFrame, groups) + axis * sizeof(u64)); }
-Value Module::is_alone() { return writer.compare("ne", load_once("%frame", kI64, offsetof(LaunchFrame, is_alone)), 0); }
+
+Value Module::is_unshared(u32 memory) {
+  const Value all = load_once("%frame", kI64, offsetof(LaunchFrame, unshared_memories));
+  return writer.compare("ne", writer.binary("and", all, bit_of_memory(memory)), 0);
+}
 
 void Module::poll() {
   static_assert(sizeof(std::atomic<bool>) == 1);

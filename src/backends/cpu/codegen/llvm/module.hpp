@@ -20,7 +20,7 @@ class Module {
   [[nodiscard]] static Value end_group() { return {kI64, "%end_group"}; }
   Value threads(u64 axis);
   Value groups(u64 axis);
-  Value is_alone();
+  Value is_unshared(u32 memory);
   /// Leaves the entry if the launch was cancelled.
   void poll();
 

@@ -9,6 +9,11 @@ using ir::Op;
 constexpr u64 kTurnsAhead = 24;
 // More for each group would push its own data out of the second level of the cache.
 constexpr u64 kMostBytesAhead = u64{128} * 1024;
+// A core's own prefetcher runs less far ahead of a loop that streams. On Zen 3 this takes a fifth off the time of a
+// sum.
+constexpr u64 kStreamBytesAhead = 2048;
+// A loop that reads less in a turn is not waiting for memory.
+constexpr u64 kLeastStreamBytes = 16;
 constexpr u32 kMostTermsDeep = 6;
 
 /// How far `value` moves in one step, given that of the values that `rate_of` knows. What is not a sum of those times
@@ -29,6 +34,11 @@ u64 rate(const Shapes& shapes, ir::ValueId value, const RateOf& rate_of, u32 dep
   }
 }
 
+/// Whether each turn of the innermost loop goes on where the last ended.
+bool is_streaming(const Lanes& lanes) {
+  return lanes.sweep && lanes.sweep->step.bits && *lanes.sweep->step.bits <= lanes.width;
+}
+
 /// In elements.
 std::optional<Value> distance_ahead(Lanes& lanes, ir::ValueId index, u32 element_bytes) {
   const Plan& plan = lanes.module.plan;
@@ -36,8 +46,10 @@ std::optional<Value> distance_ahead(Lanes& lanes, ir::ValueId index, u32 element
     const Sweep& sweep = *lanes.sweep;
     const u64 each_turn =
         rate(lanes.shapes, index, [&](const ir::Instruction& leaf) -> u64 { return leaf.result == sweep.counter; });
-    if (each_turn == 0 || (sweep.step.bits && *sweep.step.bits <= lanes.width)) return std::nullopt;
-    return lanes.writer.binary("mul", sweep.step, each_turn * kTurnsAhead);
+    if (each_turn == 0) return std::nullopt;
+    if (!is_streaming(lanes)) return lanes.writer.binary("mul", sweep.step, each_turn * kTurnsAhead);
+    if (each_turn != 1 || u64{lanes.width} * element_bytes < kLeastStreamBytes) return std::nullopt;
+    return lanes.writer.constant(kI64, kStreamBytesAhead / element_bytes);
   }
   if (plan.regions.size() == 1 || lanes.shapes.of(index).stride == 0) return std::nullopt;
   const u64 each_group = rate(lanes.shapes, index, [&](const ir::Instruction& leaf) -> u64 {
@@ -56,8 +68,10 @@ void prefetch(Lanes& lanes, const ir::Instruction& access, Addresses& addresses)
   if (!distance) return;
   Writer& w = lanes.writer;
   const Value ahead = w.offset(addresses.first(), *distance, addresses.element_bytes());
-  // For reading, into the second level of the data cache. Long steps fall into few sets of the first.
-  w.call("llvm.prefetch.p0", std::nullopt, {ahead, w.constant(kI32, 0), w.constant(kI32, 2), w.constant(kI32, 1)});
+  // For reading. Long steps fall into few sets of the first level of the data cache, so they stop at the second.
+  const u64 nearness = is_streaming(lanes) ? 3 : 2;
+  w.call("llvm.prefetch.p0", std::nullopt,
+         {ahead, w.constant(kI32, 0), w.constant(kI32, nearness), w.constant(kI32, 1)});
 }
 
 }  // namespace reprise::cpu::codegen
