@@ -212,6 +212,7 @@ std::optional<Channel::Complaint> Channel::agree(const Notice& own) {
   }
   if (gravest->trouble == Trouble::none) return std::nullopt;
   const auto rank = static_cast<u32>(gravest - line.headers.begin());
+  if (gravest->trouble == Trouble::doubt) return Complaint{rank, gravest->with_text({})};
   std::string text = rank == rank_ ? own.cause.value().what() : std::string(gravest->text_bytes, ' ');
   check_mpi(MPI_Bcast(text.data(), mpi_count(text.size()), MPI_CHAR, static_cast<int>(rank), mpi()));
   return Complaint{rank, rank == rank_ ? own : gravest->with_text(std::move(text))};

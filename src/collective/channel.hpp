@@ -32,8 +32,8 @@ class Channel {
   /// Whether an agreement has met a rank that has gone, after which all calls throw.
   [[nodiscard]] bool is_broken() const noexcept { return breach_.has_value(); }
 
-  /// Waits for every rank's notice. Intents that differ are a refusal. Unless it complains, all ranks go on to the same
-  /// blocking call of MPI, with nothing that may throw before it.
+  /// Waits for every rank's notice. Intents that differ are a refusal. Unless it complains with a cause, all ranks go
+  /// on to the same blocking call of MPI, with nothing that may throw before it.
   std::optional<Complaint> agree(const Notice& own);
   /// Runs `step`, and throws on every rank what it threw on the lowest.
   void together(detail::FunctionRef<void()> step);

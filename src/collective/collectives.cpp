@@ -55,10 +55,27 @@ std::optional<Cargo::InPlace> in_place(const Intent& intent, u32 rank) {
   return std::nullopt;
 }
 
+/// Gives the gravest trouble of any rank. A mark goes to `output`, and so does a refusal, which it throws.
+Trouble agree(Channel& channel, const Stream& stream, const Notice& own, const AnyBuffer& output) {
+  const char* const call = name_of(own.intent.call);
+  std::optional<Channel::Complaint> complaint;
+  try {
+    complaint = channel.agree(own);
+    if (complaint && complaint->notice.trouble == Trouble::refused) {
+      throw cause_on_rank(call, complaint->rank, complaint->notice);
+    }
+  } catch (const Error& error) {
+    mark_refused(stream, output, error);
+    throw;
+  }
+  if (!complaint) return Trouble::none;
+  if (complaint->notice.cause) mark_failed(stream, output, cause_on_rank(call, complaint->rank, complaint->notice));
+  return complaint->notice.trouble;
+}
+
 void run(CommunicatorState& state, const Stream& stream, Intent wanted, const AnyBuffer& from, const AnyBuffer& to) {
   const std::lock_guard lock(state.mutex);
   const u32 rank = state.channel.rank();
-  const char* const call = name_of(wanted.call);
   const bool is_broadcast = wanted.call == Call::broadcast;
   const bool reads = !is_broadcast || rank == wanted.root;
   const bool writes = !is_broadcast || !reads;
@@ -73,26 +90,28 @@ void run(CommunicatorState& state, const Stream& stream, Intent wanted, const An
     intent.count = check_shapes(intent, state.channel.size(), from, to);
   });
   const bool uses_nccl = state.nccl && nccl_can_run(intent);
-  Cargo cargo(stream, call, uses_nccl);
-  void* source = nullptr;
+  Cargo cargo(stream, name_of(intent.call), uses_nccl, state.sends_before_verdicts);
+  Cargo::Input source;
   void* target = nullptr;
-  if (writes) own.attempt(Trouble::refused, [&] { source = target = cargo.add_output(to); });
+  if (writes) own.attempt(Trouble::refused, [&] { source.pointer = target = cargo.add_output(to); });
   if (reads) own.attempt(Trouble::marked, [&] { source = cargo.add_input(from, in_place(intent, rank)); });
+  if (source.witness) own.trouble = Trouble::doubt;
 
-  std::optional<Channel::Complaint> complaint;
-  try {
-    complaint = state.channel.agree(own);
-    if (complaint && complaint->notice.trouble == Trouble::refused) {
-      throw cause_on_rank(call, complaint->rank, complaint->notice);
-    }
-  } catch (const Error& error) {
-    mark_refused(stream, output, error);
-    throw;
-  }
-  if (complaint) return mark_failed(stream, output, cause_on_rank(call, complaint->rank, complaint->notice));
-  if (intent.count == 0) return;
+  const Trouble trouble = agree(state.channel, stream, own, output);
+  if (trouble == Trouble::marked || intent.count == 0) return;
   Carrier& carrier = uses_nccl ? *state.nccl : *state.mpi;
-  cargo.carry([&](CudaStream native) { carrier.run(intent, source, writes ? target : source, native); });
+  const auto carry = [&] {
+    cargo.carry(
+        [&](CudaStream native) { carrier.run(intent, source.pointer, writes ? target : source.pointer, native); });
+  };
+  if (trouble == Trouble::doubt) {
+    Notice late{intent};
+    late.attempt(Trouble::refused, carry);
+    late.attempt(Trouble::marked, [&] { cargo.await_verdict(source); });
+    agree(state.channel, stream, late, output);
+  } else {
+    carry();
+  }
   const Traffic moved = least_traffic(intent, rank, state.channel.size());
   state.bytes_sent += moved.bytes_sent;
   state.bytes_received += moved.bytes_received;

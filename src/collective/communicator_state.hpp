@@ -26,6 +26,9 @@ class CommunicatorState {
   const std::unique_ptr<collective::Carrier> mpi;
   /// Null if MPI carries everything.
   const std::unique_ptr<collective::Carrier> nccl;
+  /// Whether data that needs no staging is queued before the verdict on it is in. That costs a second agreement, and
+  /// gains only with a carrier that does not wait for the data anyway.
+  bool sends_before_verdicts = nccl != nullptr;
   std::atomic<u64> bytes_sent = 0;
   std::atomic<u64> bytes_received = 0;
 };

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "collective/cargo.hpp"
 #include "collective/communicator_state.hpp"
@@ -18,7 +20,8 @@ using detail::CommunicatorState;
 struct Part {
   const Parcel* parcel;
   Notice notice;
-  void* pointer = nullptr;
+  /// For a receive, only the pointer.
+  Cargo::Input bytes = {};
   /// Why it does not move.
   std::optional<Error> failure = {};
 
@@ -42,7 +45,10 @@ std::string describe(const std::vector<Notice>& notices) {
 class Exchange {
  public:
   Exchange(CommunicatorState& state, const Stream& stream, const char* call)
-      : state_(state), stream_(stream), call_(call), cargo_(stream, call, state.nccl != nullptr) {}
+      : state_(state),
+        stream_(stream),
+        call_(call),
+        cargo_(stream, call, state.nccl != nullptr, state.sends_before_verdicts) {}
 
   void run(const std::vector<Parcel>& sends, const std::vector<Parcel>& receives) {
     for (const Parcel& parcel : sends) parts_.push_back({&parcel, {{Call::send}}});
@@ -50,11 +56,15 @@ class Exchange {
     try {
       prepare();
       agree();
+      if (doubted_peers_.empty()) {
+        carry();
+      } else {
+        carry_and_hear_verdicts();
+      }
     } catch (const Error& error) {
       for (const Parcel& parcel : receives) mark_refused(stream_, parcel.buffer, error);
       throw;
     }
-    carry();
     if (refusal_) throw Error(*refusal_);
   }
 
@@ -70,13 +80,14 @@ class Exchange {
         check_buffer(state_.device, stream_, "`buffer`", buffer, !part.is_send());
         part.notice.intent.type = buffer.type();
         part.notice.intent.count = buffer.size();
-        if (!part.is_send() && buffer.size() > 0) part.pointer = cargo_.add_output(buffer);
+        if (!part.is_send() && buffer.size() > 0) part.bytes.pointer = cargo_.add_output(buffer);
       }
     });
     for (Part& part : parts_) {
       if (whole.cause) part.notice = {part.notice.intent, Trouble::refused, whole.cause};
       if (!part.is_send()) continue;
-      part.notice.attempt(Trouble::marked, [&] { part.pointer = cargo_.add_input(part.parcel->buffer); });
+      part.notice.attempt(Trouble::marked, [&] { part.bytes = cargo_.add_input(part.parcel->buffer); });
+      if (part.bytes.witness) part.notice.trouble = Trouble::doubt;
     }
     if (!whole.cause) return;
     refusal_ = cause_on_rank(call_, state_.channel.rank(), whole);
@@ -84,6 +95,7 @@ class Exchange {
   }
 
   void agree() {
+    const bool is_refused_here = refusal_.has_value();
     std::map<u32, std::vector<Notice>> told;
     for (const Part& part : parts_) {
       if (part.parcel->rank < state_.channel.size()) told[part.parcel->rank].push_back(part.notice);
@@ -91,6 +103,10 @@ class Exchange {
     for (const auto& [peer, answer] : state_.channel.swap_notices(told)) {
       const std::vector<Notice> theirs = mirrored(answer);
       const std::optional<Error> refusal = refusal_between(peer, told[peer], answer);
+      const auto has_doubt = [](const std::vector<Notice>& notices) {
+        return std::ranges::count(notices, Trouble::doubt, &Notice::trouble) > 0;
+      };
+      if (!refusal && !is_refused_here && (has_doubt(told[peer]) || has_doubt(answer))) doubted_peers_.insert(peer);
       auto next = theirs.begin();
       for (Part& part : parts_) {
         if (part.parcel->rank != peer || part.failure) continue;
@@ -127,9 +143,9 @@ class Exchange {
     std::vector<Leg> receives;
     for (const Part& part : parts_) {
       const auto& [buffer, rank] = *part.parcel;
-      if (part.failure && !part.is_send()) cargo_.drop_output(part.pointer);
+      if (part.failure && !part.is_send()) cargo_.drop_output(part.bytes.pointer);
       if (part.failure || buffer.size() == 0) continue;
-      (part.is_send() ? sends : receives).push_back({part.pointer, buffer.type(), buffer.size(), rank});
+      (part.is_send() ? sends : receives).push_back({part.bytes.pointer, buffer.type(), buffer.size(), rank});
       if (rank == state_.channel.rank()) continue;
       (part.is_send() ? state_.bytes_sent : state_.bytes_received) += size_bytes_of(buffer);
     }
@@ -138,12 +154,42 @@ class Exchange {
     cargo_.carry([&](CudaStream native) { carrier.exchange(sends, receives, native); });
   }
 
+  void carry_and_hear_verdicts() {
+    Notice carried;
+    carried.attempt(Trouble::refused, [&] { carry(); });
+    std::map<u32, std::vector<Notice>> told;
+    for (const Part& part : parts_) {
+      if (!doubted_peers_.contains(part.parcel->rank)) continue;
+      Notice& late = told[part.parcel->rank].emplace_back(Notice{part.notice.intent, carried.trouble, carried.cause});
+      late.attempt(Trouble::marked, [&] { cargo_.await_verdict(part.bytes); });
+      if (late.trouble == Trouble::marked) {
+        mark_failed(stream_, AnyBuffer(), cause_on_rank(call_, state_.channel.rank(), late));
+      }
+    }
+    for (const auto& [peer, answer] : state_.channel.swap_notices(told)) {
+      const std::optional<Error> refusal = refusal_between(peer, told[peer], answer);
+      const std::vector<Notice> theirs = mirrored(answer);
+      auto next = theirs.begin();
+      for (Part& part : parts_) {
+        if (part.parcel->rank != peer) continue;
+        if (refusal) {
+          refuse(part, *refusal);
+        } else if (const Notice& other = *next++; other.cause && !part.failure) {
+          mark_failed(stream_, part.parcel->buffer, cause_on_rank(call_, peer, other));
+        }
+      }
+    }
+    if (carried.cause) throw Error(*carried.cause);
+  }
+
   CommunicatorState& state_;
   const std::lock_guard<std::mutex> lock_{state_.mutex};
   const Stream& stream_;
   const char* call_;
   Cargo cargo_;
   std::vector<Part> parts_;
+  /// Those with which a parcel travels ahead of its verdict.
+  std::set<u32> doubted_peers_;
   std::optional<Error> refusal_;
 };
 

@@ -31,7 +31,7 @@ std::string to_string(const Intent& intent) {
 }
 
 void Notice::attempt(Trouble kind, detail::FunctionRef<void()> step) {
-  if (trouble != Trouble::none) return;
+  if (cause) return;
   try {
     return step();
   } catch (const Error& error) {
@@ -49,7 +49,7 @@ NoticeHeader::NoticeHeader(const Notice& notice)
       text_bytes(notice.cause ? std::strlen(notice.cause->what()) : 0) {}
 
 Notice NoticeHeader::with_text(std::string text) const {
-  return {intent, trouble, trouble == Trouble::none ? std::nullopt : std::optional(Error(code, std::move(text)))};
+  return {intent, trouble, trouble <= Trouble::doubt ? std::nullopt : std::optional(Error(code, std::move(text)))};
 }
 
 std::string pack(std::span<const Notice> notices) {

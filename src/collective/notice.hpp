@@ -33,15 +33,15 @@ struct Intent {
 /// As in `all_reduce (add) of 10 f32`.
 std::string to_string(const Intent& intent);
 
-/// From the least grave.
-enum class Trouble : u8 { none, marked, refused };
+/// From the least grave. A `doubt` is an input whose verdict will follow the data, and has no cause.
+enum class Trouble : u8 { none, doubt, marked, refused };
 
 struct Notice {
   Intent intent = {};
   Trouble trouble = Trouble::none;
   std::optional<Error> cause = {};
 
-  /// Calls `step` unless there is trouble already. What it throws is trouble of this kind.
+  /// Calls `step` unless there is a cause already. What it throws is trouble of this kind.
   void attempt(Trouble kind, detail::FunctionRef<void()> step);
 };
 

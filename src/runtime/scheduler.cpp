@@ -217,6 +217,14 @@ FailurePtr Scheduler::probe(const std::string& command, std::span<const Access> 
   return failure_of_inputs(command, accesses, &Contents::expected);
 }
 
+bool Scheduler::may_yet_fault() {
+  poll();
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(queues_, [](const Queue& queue) {
+    return std::ranges::any_of(queue.pending, [](const Pending& entry) { return entry.command.work->can_fault(); });
+  });
+}
+
 bool Scheduler::is_untouched(const Contents& contents, u64 size_bytes) {
   const std::lock_guard lock(mutex_);
   return contents.expected.marked_bytes({0, size_bytes}) == size_bytes &&

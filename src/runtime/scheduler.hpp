@@ -74,6 +74,8 @@ class Scheduler {
   FailurePtr first_failure(const FailureWatch& watch);
   /// Why a command with `accesses` could not run now, once the commands that write its inputs have finished.
   FailurePtr probe(const std::string& command, std::span<const Access> accesses);
+  /// Whether a command in flight can fault. If none can, the marks that are expected are final.
+  bool may_yet_fault();
   /// Whether no command has written or marked any of an allocation's bytes.
   bool is_untouched(const Contents& contents, u64 size_bytes);
   /// Which bytes of `range` are unwritten or marked, if the commands in flight succeed.

@@ -1,10 +1,13 @@
 #include <mpi.h>
 #include <reprise/collective.hpp>
 
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 
+#include "base/handles.hpp"
+#include "collective/communicator_state.hpp"
 #include "conformance/runtime/sample_kernels.hpp"
 
 namespace reprise::test {
@@ -126,6 +129,53 @@ TEST_P(Ranks, OneMarkedInputMarksEveryOutputWithItsCauseAndRank) {
   EXPECT_TRUE(is_marked(stream(), from, ErrorCode::kernel_fault, {"poke"}));
   ranks().all_reduce(stream(), own(size()), outputs[0], Combine::min);
   EXPECT_EQ(stream().read(outputs[0]), counting(size()));
+}
+
+// As under NCCL, which this makes MPI imitate on a CPU.
+TEST_P(Ranks, AFaultThatIsFoundAfterTheDataHasLeftStillMarksEveryOutput) {
+  detail::Handles::state(ranks())->sends_before_verdicts = true;
+  const u32 before = (rank() + last()) % size();
+  for (const bool faults : {true, false}) {
+    const std::vector<Buffer<u32>> inputs{own(2), own(2), own(2)};
+    const std::vector<Buffer<u32>> outputs{own(2), inputs[1], own(2)};
+    for (std::size_t call = 0; call < inputs.size(); ++call) {
+      stream().sync();
+      keep_busy(stream());
+      if (faults && rank() == last()) fault_into(stream(), inputs[call]);
+      if (call < 2) ranks().all_reduce(stream(), inputs[call], outputs[call], Combine::min);
+      if (call == 2) ranks().exchange(stream(), {{inputs[call], (rank() + 1) % size()}}, {{outputs[call], before}});
+      if (faults && (call < 2 || before == last())) {
+        EXPECT_TRUE(is_marked(stream(), outputs[call], ErrorCode::kernel_fault, {on_the_last(), "poke"}));
+      } else {
+        EXPECT_EQ(stream().read(outputs[call]), values_of(call < 2 ? 0 : before, 2));
+      }
+      if (faults && call == 2 && rank() == last()) {
+        EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"poke"}, [&] { stream().sync(); }));
+      }
+    }
+  }
+}
+
+TEST_P(Ranks, ACallFollowsAKernelThatCannotFaultAndUnderNcclTheHostDoesNotWait) {
+  const Kernel churn{"churn",
+                     [](Span<u32> out, Val<u32> turns) {
+                       Var<u32> state = turns;
+                       for_(0, turns, [&](Val<u32> turn) { state = wrapping_multiply(state ^ turn, 2654435761U); });
+                       out[0] = state;
+                     },
+                     {.bounds = Bounds::off}};
+  const bool is_nccl = ranks().transport() == Transport::nccl;
+  const Buffer<u32> from = own(1);
+  const Buffer<u32> to = own(1);
+  // NCCL connects at its first call.
+  ranks().all_reduce(stream(), from, to, Combine::min);
+  stream().launch(churn, threads(1), from, is_nccl ? 50'000'000 : 1000);
+  const auto churned = stream().read_async(from);
+  ranks().all_reduce(stream(), from, to, Combine::min);
+  if (is_nccl) {
+    EXPECT_FALSE(churned.wait_for(std::chrono::seconds(0)));
+  }
+  EXPECT_EQ(stream().read(to), churned.get());
 }
 
 TEST_P(Ranks, ACallThatIsWrongOnOneRankThrowsOnAll) {
