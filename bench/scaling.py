@@ -50,8 +50,9 @@ def compare_times(arguments: argparse.Namespace) -> bool:
 
 def peaks_in_mib(arguments: argparse.Namespace, ranks: int, algorithm: str, path: Path) -> list[float]:
     with path.open() as file:
-        source = ["--from", file.readline().split()[0]] if algorithm == "bfs" else []
-    command = [str(arguments.bin / "reprise"), "graph", algorithm, str(path), "--distributed", "--top", "1", *source]
+        source = ["--from", file.readline().split()[0], "--parents"] if algorithm == "bfs" else []
+    command = [str(arguments.bin / "reprise"), "graph", algorithm, str(path), "--distributed", *source]
+    command += ["--output", f"{path}.csv"]
     launch(ranks, [sys.executable, "-c", MEASURE, f"{path}.peak", *command], {"REPRISE_DEVICE": arguments.device})
     return [int(Path(f"{path}.peak{rank}").read_text()) / 1024 for rank in range(ranks)]
 

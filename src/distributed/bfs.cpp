@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "distributed/algorithms.hpp"
 #include "graph/kernel_for.hpp"
-#include "graph/run/run.hpp"
+#include "graph/run/lent_arrays.hpp"
+#include "graph/snapshot/arc_sort.hpp"
 #include "graph/structure/balanced_rows.hpp"
 
 namespace reprise::distributed {
@@ -41,10 +43,20 @@ void list_level(Span<const u32> distances, Val<u32> level, Span<u32> frontier, S
   if_(distances[global_id()] == level, [&] { frontier[atomic_add(frontier_count[0], 1)] = global_id(); });
 }
 
+graph::DeviceCsr place_arcs(const graph::Run& run, graph::EdgeSet part, graph::Orientation orientation) {
+  if (part.direction == graph::Direction::undirected) orientation = graph::Orientation::both;
+  const std::pair rows = graph::sort_neighbours(part, orientation);
+  part = {};
+  const std::vector<graph::PlacedArray> placed =
+      graph::lend_or_place(run, {{.name = "offsets", .make = [&] { return rows.first; }},
+                                 {.name = "neighbours", .make = [&] { return rows.second; }}});
+  return {placed[0].whole(), placed[1].whole(), {}, {}};
+}
+
 class Search {
  public:
-  Search(const Ranks& ranks, const graph::Run& run, graph::Orientation orientation)
-      : ranks_(ranks), stream_(run.stream()), node_count_(run.graph().node_count()), arcs_(run.csr({orientation})) {}
+  Search(const Ranks& ranks, const graph::Run& run, graph::DeviceCsr arcs)
+      : ranks_(ranks), stream_(run.stream()), node_count_(run.graph().node_count()), arcs_(std::move(arcs)) {}
 
   graph::Bfs from(u32 source, const graph::Run& run) {
     stream_.fill(distances_, kNone);
@@ -56,6 +68,7 @@ class Search {
       run.report(level, 0);
       most_in_frontier = pool(follow_arcs(most_in_frontier), level);
     }
+    arcs_ = {};
     ranks_.communicator().all_reduce(stream_, parents_, parents_, Combine::min);
     if (ranks_.rank() != 0) return {};
     return {stream_.read(distances_), stream_.read(parents_)};
@@ -113,9 +126,10 @@ class Search {
 
 graph::Bfs bfs(const Ranks& ranks, Share share, u32 source, const graph::BfsOptions& options,
                const graph::RunOptions& run) {
-  const graph::Run call("bfs", ranks.stream(), even_part(ranks, std::move(share)), run);
+  const graph::Call call("bfs", ranks.stream(), bare_nodes(share), run);
   call.check_node("`source`", source);
-  return Search(ranks, call, options.orientation).from(source, call);
+  graph::DeviceCsr arcs = place_arcs(call, even_part(ranks, std::move(share)), options.orientation);
+  return Search(ranks, call, std::move(arcs)).from(source, call);
 }
 
 }  // namespace reprise::distributed

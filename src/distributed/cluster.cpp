@@ -15,7 +15,7 @@ namespace reprise::cli {
 namespace {
 
 struct Order {
-  enum class Task : u8 { read, pagerank, components, bfs, finish };
+  enum class Task : u8 { read, find, name, pagerank, components, bfs, name_all, finish };
 
   Task task = Task::finish;
   f64 damping = 0;
@@ -23,7 +23,7 @@ struct Order {
   u32 max_iterations = 0;
   std::optional<u32> iterations = {};
   bool weighted = false;
-  u32 source = 0;
+  u32 node = 0;
   graph::BfsOptions bfs = {};
 };
 using Task = Order::Task;
@@ -50,7 +50,23 @@ class MpiCluster final : public Cluster {
 
   graph::Graph read() override {
     announce({Task::read});
-    return share_.emplace(distributed::read_share(ranks_, file_, read_)).nodes;
+    read_share();
+    return share_.value().nodes;
+  }
+
+  std::optional<u32> find(const std::string& id) override {
+    announce({Task::find});
+    return find_node({id.begin(), id.end()});
+  }
+
+  std::string id(u32 node) override {
+    announce({.task = Task::name, .node = node});
+    return id_of(ranks_, share_.value(), node);
+  }
+
+  graph::Graph named_nodes() override {
+    announce({Task::name_all});
+    return gather_ids();
   }
 
   graph::PageRank pagerank(const graph::PageRankOptions& options) override {
@@ -68,7 +84,7 @@ class MpiCluster final : public Cluster {
   }
 
   graph::Bfs bfs(u32 source, const graph::BfsOptions& options) override {
-    announce({.task = Task::bfs, .source = source, .bfs = options});
+    announce({.task = Task::bfs, .node = source, .bfs = options});
     return distributed::bfs(ranks_, take_share(), source, options, run_);
   }
 
@@ -88,7 +104,10 @@ class MpiCluster final : public Cluster {
 
   bool carry_out(const Order& order) {
     switch (order.task) {
-      case Task::read: share_.emplace(distributed::read_share(ranks_, file_, read_)); break;
+      case Task::read: read_share(); break;
+      case Task::find: find_node({}); break;
+      case Task::name: id_of(ranks_, share_.value(), order.node); break;
+      case Task::name_all: gather_ids(); break;
       case Task::pagerank:
         run_pagerank({.damping = order.damping,
                       .tolerance = order.tolerance,
@@ -97,10 +116,29 @@ class MpiCluster final : public Cluster {
                       .weighted = order.weighted});
         break;
       case Task::components: distributed::components(ranks_, take_share(), run_); break;
-      case Task::bfs: distributed::bfs(ranks_, take_share(), order.source, order.bfs, run_); break;
+      case Task::bfs: distributed::bfs(ranks_, take_share(), order.node, order.bfs, run_); break;
       case Task::finish: return false;
     }
     return true;
+  }
+
+  void read_share() {
+    share_.emplace(distributed::read_share(ranks_, file_, read_));
+    malloc_trim(0);
+  }
+
+  std::optional<u32> find_node(std::vector<char> id) {
+    ranks_.broadcast(id);
+    return distributed::find_node(ranks_, share_.value(), {id.data(), id.size()});
+  }
+
+  graph::Graph gather_ids() {
+    // Its pool keeps the host's memory.
+    if (device().info().kind == DeviceKind::cpu) device().close();
+    malloc_trim(0);
+    graph::Graph nodes = distributed::named_nodes(ranks_, share_.value(), file_, read_);
+    share_.value().dealt_ids.reset();
+    return nodes;
   }
 
   graph::PageRank run_pagerank(graph::PageRankOptions options) {
@@ -111,7 +149,8 @@ class MpiCluster final : public Cluster {
 
   distributed::Share take_share() {
     distributed::Share& share = share_.value();
-    return {share.nodes, share.edge_count, share.is_weighted, std::move(share.edges), std::move(share.weights)};
+    return {share.nodes,       share.dealt_ids,        share.edge_count,
+            share.is_weighted, std::move(share.edges), std::move(share.weights)};
   }
 
   distributed::Ranks ranks_;

@@ -40,6 +40,7 @@ DealtRows::DealtRows(const Ranks& ranks, Share share, bool with_weights) : ranks
   share.weights = std::vector<f32>();
 
   lengths.resize(row_count);
+  own_lengths_.resize(starts_.size() - 1);
   out_degrees.resize(row_count);
   graph::for_each_block(starts_.size() - 1, graph::kRowsPerBlock, [&](u64 begin, u64 end) {
     std::vector<u32> scratch;
@@ -47,6 +48,7 @@ DealtRows::DealtRows(const Ranks& ranks, Share share, bool with_weights) : ranks
       const auto row = static_cast<u32>(index * ranks.size() + ranks.rank());
       const std::span<u32> given(sources_.get() + starts_[index], sources_.get() + starts_[index + 1]);
       with_weights ? merge_weighted_row(row, given) : merge_plain_row(row, given, scratch);
+      own_lengths_[index] = lengths[row];
       for (const u32 source : sources(row)) __atomic_fetch_add(&out_degrees[source], 1, __ATOMIC_RELAXED);
     }
   });

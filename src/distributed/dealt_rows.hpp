@@ -13,8 +13,8 @@ class DealtRows {
 
   /// For one of this rank's rows: its distinct predecessors in order, and the share of each one's weight that it gets,
   /// as the bits of an `f32`.
-  [[nodiscard]] std::span<const u32> sources(u32 row) const { return {sources_.get() + start_of(row), lengths[row]}; }
-  [[nodiscard]] std::span<const u32> weights(u32 row) const { return {weights_.get() + start_of(row), lengths[row]}; }
+  [[nodiscard]] std::span<const u32> sources(u32 row) const { return {sources_.get() + start_of(row), length_of(row)}; }
+  [[nodiscard]] std::span<const u32> weights(u32 row) const { return {weights_.get() + start_of(row), length_of(row)}; }
   void drop_sources() { sources_.reset(); }
   void drop_weights() { weights_.reset(); }
 
@@ -26,6 +26,7 @@ class DealtRows {
 
  private:
   [[nodiscard]] u32 start_of(u32 row) const { return starts_[row / ranks_.size()]; }
+  [[nodiscard]] u32 length_of(u32 row) const { return own_lengths_[row / ranks_.size()]; }
   void number_rows(const Share& share);
   template <class Arc>
   void collect_arcs(const Share& share);
@@ -34,6 +35,7 @@ class DealtRows {
 
   const Ranks& ranks_;
   std::vector<u32> starts_;
+  std::vector<u32> own_lengths_;
   graph::LargeArray sources_;
   graph::LargeArray weights_;
 };

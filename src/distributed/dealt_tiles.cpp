@@ -128,7 +128,7 @@ class Deal {
 graph::IncomingSums deal_tiles(const Ranks& ranks, const graph::Run& run, Share share, bool with_weights) {
   DealtRows rows(ranks, std::move(share), with_weights);
   graph::SomeTiles some{.rows = graph::lay_out_rows({.row_of_node = std::move(rows.row_of_node),
-                                                     .lengths = rows.lengths,
+                                                     .lengths = std::move(rows.lengths),
                                                      .out_degrees = std::move(rows.out_degrees)})};
   const Deal deal(ranks, some.rows.layout);
   graph::Tiling entries =
@@ -141,7 +141,6 @@ graph::IncomingSums deal_tiles(const Ranks& ranks, const graph::Run& run, Share 
     for (const f64 weight : rows.out_weights) some.divisors.push_back(weight > 0 ? 1 : 0);
   }
   // Only planning needed them.
-  rows.lengths = std::vector<u32>();
   some.rows.layout.lengths = std::vector<u32>();
   some.rows.layout.tiles = deal.own_tiles;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 
 #include "base/errors.hpp"
 #include "distributed/algorithms.hpp"
@@ -26,10 +27,10 @@ void check_weights(const Ranks& ranks, const Share& share) {
   }
   for (const auto& [edge, weight] : ranks.all_gather(own)) {
     if (!is_odd(weight)) continue;
-    throw detail::bad_argument(
-        "pagerank",
-        fmt::format("the weight of the edge from {} to {}", share.nodes.id(edge.source), share.nodes.id(edge.target)),
-        "finite and not negative", fmt::format("{}", weight));
+    const std::string source = id_of(ranks, share, edge.source);
+    const std::string target = id_of(ranks, share, edge.target);
+    throw detail::bad_argument("pagerank", fmt::format("the weight of the edge from {} to {}", source, target),
+                               "finite and not negative", fmt::format("{}", weight));
   }
 }
 
@@ -40,8 +41,10 @@ graph::PageRank pagerank(const Ranks& ranks, Share share, const graph::PageRankO
   if (share.edge_count == 0) return graph::pagerank(ranks.stream(), share.nodes, options, run);
   const bool with_weights = options.weighted && share.is_weighted;
   if (with_weights) check_weights(ranks, share);
-  const graph::Run call("pagerank", ranks.stream(), share.nodes, run);
-  return graph::pagerank(deal_tiles(ranks, call, std::move(share), with_weights), options);
+  const graph::Call call("pagerank", ranks.stream(), bare_nodes(share), run);
+  // Ranks, shares, and the sums as gathered and in order; and the three vectors that begin a personalised run.
+  const graph::Run planned = call.leaving((graph::is_personalised(options) ? 7 : 4) * sizeof(f32));
+  return graph::pagerank(deal_tiles(ranks, planned, std::move(share), with_weights), options);
 }
 
 }  // namespace reprise::distributed

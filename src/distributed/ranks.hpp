@@ -1,7 +1,7 @@
 #pragma once
 
-// The steps that ranks take together on the host while they arrange a graph. Each first waits for the ranks that it
-// needs, and throws if one has gone.
+// The steps that ranks take together on the host while they arrange a graph. Each first waits for the others,
+// and throws if one has gone.
 
 #include <reprise/collective.hpp>
 
@@ -44,6 +44,7 @@ class Ranks {
   /// Each element becomes its sum over the ranks.
   void add_up(std::span<u32> values) const;
   void add_up(std::span<f64> values) const;
+  void keep_least(std::span<u32> values) const;
 
   /// Every rank's `values` become rank 0's.
   template <class T>
@@ -52,39 +53,22 @@ class Ranks {
     broadcast_bytes(std::as_writable_bytes(std::span(values)));
   }
 
-  /// Only the two ranks take part in these.
-  template <class T>
-  void send(const std::vector<T>& values, u32 to_rank) const {
-    const u64 count = values.size();
-    send_bytes(std::as_bytes(std::span(&count, 1)), to_rank);
-    send_bytes(std::as_bytes(std::span(values)), to_rank);
-  }
-  template <class T>
-  [[nodiscard]] std::vector<T> receive(u32 from_rank) const {
-    u64 count = 0;
-    receive_bytes(std::as_writable_bytes(std::span(&count, 1)), from_rank);
-    std::vector<T> values(count);
-    receive_bytes(std::as_writable_bytes(std::span(values)), from_rank);
-    return values;
-  }
-
-  /// Gives `outboxes[r]` to rank `r`, and gives back what each rank had for this one. The boxes go one at a time, so
-  /// that memory holds little more than their contents once.
+  /// Gives `outboxes[r]` to rank `r`, and gives back what each rank had for this one. Large boxes go a few at a time,
+  /// so that memory holds little more than their contents once.
   template <class T>
   [[nodiscard]] std::vector<std::vector<T>> deliver(std::vector<std::vector<T>> outboxes) const {
-    std::vector<u64> counts;
-    counts.reserve(size());
-    for (const std::vector<T>& box : outboxes) counts.push_back(box.size());
-    counts = transposed(counts);
+    std::vector<u64> sizes_bytes;
+    sizes_bytes.reserve(size());
+    for (const std::vector<T>& box : outboxes) sizes_bytes.push_back(box.size() * sizeof(T));
     std::vector<std::vector<T>> inboxes(size());
     inboxes[rank()] = std::move(outboxes[rank()]);
-    for (u32 distance = 1; distance < size(); ++distance) {
-      const u32 to = (rank() + distance) % size();
-      const u32 from = (rank() + size() - distance) % size();
-      const std::vector<T> box = std::move(outboxes[to]);
-      inboxes[from].resize(counts[from]);
-      shift_bytes(std::as_bytes(std::span(box)), to, std::as_writable_bytes(std::span(inboxes[from])), from);
-    }
+    deliver_bytes(
+        sizes_bytes, [&](u32 to) { return std::as_bytes(std::span(outboxes[to])); },
+        [&](u32 from, u64 size_bytes) {
+          inboxes[from].resize(size_bytes / sizeof(T));
+          return std::as_writable_bytes(std::span(inboxes[from]));
+        },
+        [&](u32 to) { outboxes[to] = std::vector<T>(); });
     return inboxes;
   }
 
@@ -92,7 +76,7 @@ class Ranks {
   /// `take` gets each batch that comes here.
   template <class T, class Post, class Take>
   void shuffle(u64 item_count, Post post, Take take) const {
-    constexpr u64 kItemsPerRound = u64{1} << 16U;
+    constexpr u64 kItemsPerRound = u64{1} << 15U;
     for (u64 next = 0; any(next < item_count); next += kItemsPerRound) {
       std::vector<std::vector<T>> outboxes(size());
       for (u64 item = next; item < std::min(next + kItemsPerRound, item_count); ++item) post(item, outboxes);
@@ -102,13 +86,11 @@ class Ranks {
 
  private:
   void meet() const;
-  void meet(u32 peer) const;
   void all_gather_bytes(const void* own, void* all, u64 size_bytes) const;
   void broadcast_bytes(std::span<std::byte> bytes) const;
-  void send_bytes(std::span<const std::byte> bytes, u32 to_rank) const;
-  void receive_bytes(std::span<std::byte> bytes, u32 from_rank) const;
-  void shift_bytes(std::span<const std::byte> out, u32 to_rank, std::span<std::byte> in, u32 from_rank) const;
-  [[nodiscard]] std::vector<u64> transposed(const std::vector<u64>& for_each_rank) const;
+  void deliver_bytes(const std::vector<u64>& sizes_bytes, detail::FunctionRef<std::span<const std::byte>(u32)> outbox,
+                     detail::FunctionRef<std::span<std::byte>(u32, u64)> make_inbox,
+                     detail::FunctionRef<void(u32)> drop_outbox) const;
 
   Communicator communicator_;
   collective::Channel& channel_;

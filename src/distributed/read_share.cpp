@@ -1,14 +1,15 @@
-// Each rank parses a range of a table's lines, with ids numbered as they come there. Rank 0 then takes the ranks' ids
-// in order, which numbers them as they come in the file.
+// Each rank parses a range of a table's lines, and the ranks number the ids together as they go.
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstring>
+#include <memory>
 #include <numeric>
+#include <utility>
 
 #include "distributed/file_part.hpp"
+#include "distributed/id_numbering.hpp"
 #include "distributed/share.hpp"
 #include "graph/io/formats.hpp"
 #include "graph/io/graphalytics.hpp"
@@ -43,42 +44,35 @@ std::optional<graph::TableLayout> layout_of(const std::string& path, const graph
   return graph::find_layout(file, options);
 }
 
-std::vector<char> packed(const NodeIds& ids) {
-  u64 size_bytes = 0;
-  for (u32 node = 0; node < ids.size(); ++node) size_bytes += ids[node].size() + 1;
-  std::vector<char> text;
-  text.reserve(size_bytes);
-  for (u32 node = 0; node < ids.size(); ++node) {
-    text.insert(text.end(), ids[node].begin(), ids[node].end());
-    // The reader refuses a zero byte.
-    text.push_back(0);
-  }
-  return text;
+/// Puts the ids of `listed` first.
+void number_after(NodeIds listed, graph::EdgeSet& set) {
+  std::vector<u32> nodes(set.ids->size());
+  for (u32 node = 0; node < nodes.size(); ++node) nodes[node] = listed.intern((*set.ids)[node]);
+  for (graph::Edge& edge : set.edges) edge = {nodes[edge.source], nodes[edge.target]};
+  set.ids = std::move(listed);
 }
 
-std::vector<u32> intern_all(NodeIds& all, const std::vector<char>& text) {
-  std::vector<u32> nodes;
-  nodes.reserve(std::ranges::count(text, 0));
-  for (std::size_t at = 0; at < text.size(); at += std::strlen(&text[at]) + 1) nodes.push_back(all.intern(&text[at]));
-  return nodes;
+std::vector<u32> tag_all(IdNumbering& numbering, const NodeIds& ids) {
+  constexpr u32 kIdsPerTurn = 1U << 15U;
+  std::vector<u32> tags;
+  tags.reserve(ids.size());
+  while (tags.size() < ids.size()) {
+    const auto first = static_cast<u32>(tags.size());
+    const std::vector<u32> more =
+        numbering.tag(std::min(kIdsPerTurn, ids.size() - first), [&](u32 index) { return ids[first + index]; });
+    tags.insert(tags.end(), more.begin(), more.end());
+  }
+  numbering.serve();
+  return tags;
 }
 
-void renumber(std::vector<graph::Edge>& edges, const std::vector<u32>& nodes) {
-  for (graph::Edge& edge : edges) edge = {nodes[edge.source], nodes[edge.target]};
-}
-
-/// Leaves all ids with rank 0, in the order of `listed` and then of the file.
-void number_ids(const Ranks& ranks, graph::EdgeSet& set, std::optional<NodeIds> listed) {
-  if (ranks.rank() != 0) {
-    const std::vector<char> text = packed(*std::exchange(set.ids, std::nullopt));
-    ranks.send(text, 0);
-    return renumber(set.edges, ranks.receive<u32>(0));
+void tag_ends(IdNumbering& numbering, graph::Block& block) {
+  const std::vector<u32> tags =
+      numbering.tag(static_cast<u32>(block.new_ids.size()), [&](u32 index) { return block.new_id(index); });
+  for (std::size_t index = 0; index < tags.size(); ++index) {
+    graph::Edge& edge = block.edges[block.new_ids[index].edge];
+    (block.new_ids[index].is_target ? edge.target : edge.source) = tags[index];
   }
-  if (listed) {
-    renumber(set.edges, intern_all(*listed, packed(*set.ids)));
-    set.ids = std::move(listed);
-  }
-  for (u32 rank = 1; rank < ranks.size(); ++rank) ranks.send(intern_all(*set.ids, ranks.receive<char>(rank)), rank);
 }
 
 bool do_decimals_agree(const Ranks& ranks, const graph::Decimals& own) {
@@ -116,15 +110,25 @@ class PartReader {
     if (file_bytes > 0) ranks_.together([&] { open(file_bytes); });
     if (ranks_.any(!layout_)) return give_up("it is not a plain edge list, CSV or TSV");
 
+    const bool has_list = ranks_.any(listed_.has_value());
+    const u64 listed_count = ranks_.sum(listed_ ? listed_->size() : 0);
+    if (ranks_.size() > 1) {
+      listed_tags_ = tag_all(numbering_.emplace(ranks_), std::exchange(listed_, std::nullopt).value_or(NodeIds()));
+    }
     std::optional<graph::TablePart> part = parse(file_bytes);
     if (!part) return give_up("a quoted field runs from one rank's lines into the next's");
     if (!do_decimals_agree(ranks_, part->decimals)) return give_up("its decimal mark is in doubt; use --decimal-mark");
     graph::EdgeSet& set = part->set;
-    const bool has_list = ranks_.any(listed_.has_value());
-    const u32 listed_count = listed_ ? listed_->size() : 0;
-    number_ids(ranks_, set, std::move(listed_));
-    const bool has_odd_ids = set.ids && (has_list ? set.ids->size() > listed_count : has_twin_spellings(*set.ids));
-    if (ranks_.any(has_odd_ids)) return give_up("its ids are in doubt");
+    if (listed_) number_after(std::move(*listed_), set);
+    const NodeIds& own_ids = numbering_ ? numbering_->own() : *set.ids;
+    set.node_count = static_cast<u32>(ranks_.sum(own_ids.size()));
+    if (ranks_.any(has_list ? set.node_count > listed_count : has_twin_spellings(own_ids))) {
+      return give_up("its ids are in doubt");
+    }
+    if (numbering_) {
+      dealt_ids_ = std::make_shared<const DealtIds>(std::move(*numbering_).finish(listed_tags_, set.edges));
+      set.ids.reset();
+    }
 
     const u64 edge_count = ranks_.sum(set.edges.size());
     const bool may_be_header = layout_->may_be_header && does_first_edge_stand_alone(ranks_, *layout_, set);
@@ -139,6 +143,8 @@ class PartReader {
  private:
   std::nullopt_t give_up(const char* reason) {
     obstacle = reason;
+    numbering_.reset();
+    dealt_ids_.reset();
     return std::nullopt;
   }
 
@@ -169,8 +175,11 @@ class PartReader {
     collective::Notice outcome;
     outcome.attempt(collective::Trouble::refused, [&] {
       graph::TextFile file = lines->open();
-      part = graph::read_table_part(file, options_, *layout_, first_line, lines->ends_the_file());
+      graph::NumberBlock number;
+      if (numbering_) number = [&](graph::Block& block) { tag_ends(*numbering_, block); };
+      part = graph::read_table_part(file, options_, *layout_, first_line, lines->ends_the_file(), number);
     });
+    if (numbering_) numbering_->serve();
     // A rank that started within quotes may have found faults that are none.
     if (ranks_.any(part && part->ends_within_quotes)) return std::nullopt;
     ranks_.together([&] {
@@ -184,9 +193,10 @@ class PartReader {
     const bool is_weighted = ranks_.any(!set.weights.empty());
     if (is_weighted) set.weights.resize(set.edges.size(), 1);
     const graph::Direction direction = direction_.value_or(layout_->direction.value_or(graph::Direction::directed));
-    return {.nodes = graph::make_graph({.node_count = ranks_.all_gather(set.ids ? set.ids->size() : 0).front(),
+    return {.nodes = graph::make_graph({.node_count = set.node_count,
                                         .direction = ranks_.all_gather(direction).front(),
                                         .ids = std::move(set.ids)}),
+            .dealt_ids = dealt_ids_,
             .edge_count = edge_count,
             .is_weighted = is_weighted,
             .edges = std::move(set.edges),
@@ -199,6 +209,10 @@ class PartReader {
   std::optional<graph::TableLayout> layout_;
   std::optional<graph::Direction> direction_;
   std::optional<NodeIds> listed_;
+  /// These three serve several ranks. One numbers its ids as it does without them.
+  std::optional<IdNumbering> numbering_;
+  std::vector<u32> listed_tags_;
+  std::shared_ptr<const DealtIds> dealt_ids_;
 };
 
 Share read_on_rank_zero(const Ranks& ranks, const std::string& path, const graph::ReadOptions& options) {

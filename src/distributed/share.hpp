@@ -2,15 +2,18 @@
 
 #include <reprise/graph/read.hpp>
 
-#include "distributed/ranks.hpp"
+#include <memory>
+
+#include "distributed/dealt_ids.hpp"
 #include "graph/snapshot/edge_set.hpp"
 
 namespace reprise::distributed {
 
 /// One rank's part of a graph. Nodes have the numbers that `graph::read` gives them.
 struct Share {
-  /// Every node, and on rank 0 their ids. It has no edges.
+  /// Every node, and no edges. On rank 0 it has their ids, unless those are dealt.
   graph::Graph nodes;
+  std::shared_ptr<const DealtIds> dealt_ids = nullptr;
   /// These two are of the whole graph.
   u64 edge_count = 0;
   bool is_weighted = false;
@@ -23,7 +26,16 @@ struct Share {
 /// it is large. Throws what `graph::read` would.
 Share read_share(const Ranks& ranks, const std::string& path, const graph::ReadOptions& options);
 
-/// A graph of every node and an equal part of the edges, in no order and without weights.
-graph::Graph even_part(const Ranks& ranks, Share share);
+// All ranks call these with the same arguments, and only rank 0 gets the answers.
+std::optional<u32> find_node(const Ranks& ranks, const Share& share, std::string_view id);
+std::string id_of(const Ranks& ranks, const Share& share, u32 node);
+/// The nodes with their ids. Ids that were dealt get the warnings of `graph::read` only now.
+graph::Graph named_nodes(const Ranks& ranks, const Share& share, const std::string& path,
+                         const graph::ReadOptions& options);
+
+/// The nodes alone, as a new snapshot, so that what a run keeps for it ends with the run.
+graph::Graph bare_nodes(const Share& share);
+/// An equal part of the edges, in no order and without weights.
+graph::EdgeSet even_part(const Ranks& ranks, Share share);
 
 }  // namespace reprise::distributed

@@ -55,9 +55,16 @@ class Distributed : public DeviceTest {
       ASSERT_EQ(share.edges[index], whole.edge(first + index));
       ASSERT_EQ(share.is_weighted ? share.weights[index] : 1, whole.weight(first + index));
     }
-    for (u32 node = 0; node < whole.node_count() && ranks.rank() == 0; ++node) {
-      ASSERT_EQ(share.nodes.id(node), whole.id(node));
-    }
+    const u32 last = whole.node_count() - 1;
+    const std::optional<u32> found = find_node(ranks, share, whole.id(last));
+    const std::optional<u32> stranger = find_node(ranks, share, "no such id");
+    const std::string id = id_of(ranks, share, last);
+    const graph::Graph named = named_nodes(ranks, share, path, {});
+    if (ranks.rank() != 0) return;
+    EXPECT_EQ(found, last);
+    EXPECT_EQ(stranger, std::nullopt);
+    EXPECT_EQ(id, whole.id(last));
+    for (u32 node = 0; node < whole.node_count(); ++node) ASSERT_EQ(named.id(node), whole.id(node));
   }
 
   void expect_the_same_results(const Ranks& ranks, const std::string& path) const {
@@ -115,6 +122,7 @@ TEST_P(Distributed, AHubIsCutAmongTheRanksAndLoopsAndParallelEdgesCountAsOnOne) 
   on_each_count([&](const Ranks& ranks) {
     expect_the_same_results(ranks, tangle_path);
     if (ranks.size() != 3) return;
+    expect_the_same_graph(ranks, star_path);
     const distributed::Share share = read_share(ranks, star_path, {});
     const graph::Run run("pagerank", ranks.stream(), share.nodes, {});
     const std::vector<u32> steps = ranks.all_gather(deal_tiles(ranks, run, share, false).rows().tiles.back().end_step);
@@ -127,6 +135,7 @@ TEST_P(Distributed, AHubIsCutAmongTheRanksAndLoopsAndParallelEdgesCountAsOnOne) 
 
 TEST_P(Distributed, AFileIsReadAsOneProcessReadsItWhereverItIsCut) {
   file_with("listed.v", "9\n3\n2\n1\n");
+  file_with("unlisted.v", "9\n3\n2\n1\n");
   const std::vector<std::string> paths{
       file_with("one_line.txt", "a b"),
       file_with("returns.txt", "# a title that is longer than the rest\r\n1 2\r\n2 3\r3 4 2\r\n4 1\r\n"),
@@ -138,6 +147,8 @@ TEST_P(Distributed, AFileIsReadAsOneProcessReadsItWhereverItIsCut) {
   const std::vector<std::string> broken{
       file_with("short.txt", "1 2\r\n2 3\r\n3 4\r\n4 5\r\n5 6\r\n6\r\n7 8\r\n9\r\n"),
       file_with("twins.txt", "1 2\n2 3\n3 4\n4 5\n5 6\n6 1.0\n"),
+      file_with("unseen.txt", "a b\nb c\nc d\nd e\ne f\nf a\xE2\x80\x8B\n"),
+      file_with("unlisted.e", "1 2\n2 3\n3 1\n1 4\n"),
       file_with("marks.csv", "source;target;weight\na;b;1.5\nb;c;2\nc;d;3\nd;e;4\ne;a;0,5\n"),
       file_with("header.csv", "who,whom\na,b\nb,c\nc,d\nd,a\n")};
   on_each_count([&](const Ranks& ranks) {

@@ -1,12 +1,14 @@
 #include "cli/graph/algorithm.hpp"
 
+#include "cli/graph/cluster.hpp"
 #include "cli/graph/rows/rows.hpp"
 
 namespace reprise::cli {
 
 u32 JobInput::node(std::string_view flag, const std::string& id) const {
-  if (const std::optional<u32> found = graph.find(id)) return *found;
-  refuse_flag(flag, "the id of a node" + (graph.node_count() == 0 ? "" : ", such as \"" + graph.id(0) + '"'), id);
+  if (const std::optional<u32> found = cluster != nullptr ? cluster->find(id) : graph.find(id)) return *found;
+  if (graph.node_count() == 0) refuse_flag(flag, "the id of a node", id);
+  refuse_flag(flag, "the id of a node, such as \"" + (cluster != nullptr ? cluster->id(0) : graph.id(0)) + '"', id);
 }
 
 std::vector<Algorithm> algorithms() {

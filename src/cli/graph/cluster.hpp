@@ -9,6 +9,8 @@
 #include <reprise/graph/read.hpp>
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "cli/commands.hpp"
 
@@ -20,14 +22,19 @@ class Cluster {
   virtual ~Cluster() = default;
 
   [[nodiscard]] virtual Device device() const = 0;
-  /// Gives the nodes and their ids, and no edges. These two then speak of the whole graph.
+  /// Gives the nodes, with no edges and perhaps without their ids. These four then speak of the whole graph.
   virtual graph::Graph read() = 0;
   [[nodiscard]] virtual u64 edge_count() const = 0;
   [[nodiscard]] virtual bool is_weighted() const = 0;
+  virtual std::optional<u32> find(const std::string& id) = 0;
+  virtual std::string id(u32 node) = 0;
 
   virtual graph::PageRank pagerank(const graph::PageRankOptions& options) = 0;
   virtual graph::Components components(const graph::ComponentsOptions& options) = 0;
   virtual graph::Bfs bfs(u32 source, const graph::BfsOptions& options) = 0;
+
+  /// After the algorithm: the nodes with their ids. It may close the device, to make room for them.
+  virtual graph::Graph named_nodes() = 0;
 };
 
 /// Returns only in the program that has MPI. Call it before any thread starts or signal is blocked.

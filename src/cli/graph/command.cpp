@@ -221,6 +221,8 @@ void run_graph(const GraphArguments& arguments) {
     report.device_description = device->info().description;
   }
 
+  if (cluster) report.graph = cluster->named_nodes();
+
   progress.clear();
   if (output.replaces_a_file()) writing = interruption.postpone();
   write_report(output, report, style, run.stop);

@@ -186,10 +186,6 @@ Beginning begin_personal(const Stream& stream, const IncomingSums& sums, const P
           .dangling = upload(options.dangling.empty() ? jumps : distribution(options.dangling, row_of_node))};
 }
 
-bool is_personalised(const PageRankOptions& options) {
-  return !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
-}
-
 IncomingSums sums_for(const Run& run, const PageRankOptions& options) {
   if (options.weighted) run.check_weights();
   // Ranks, shares and sums; the three vectors that begin a personalised run; and the result with its order.
@@ -198,6 +194,10 @@ IncomingSums sums_for(const Run& run, const PageRankOptions& options) {
 }
 
 }  // namespace
+
+bool is_personalised(const PageRankOptions& options) {
+  return !options.personalization.empty() || !options.dangling.empty() || !options.start.empty();
+}
 
 PageRankSolver::PageRankSolver(const Stream& stream, const Graph& graph, const PageRankOptions& options, Bounds bounds,
                                const RunOptions& run)
@@ -252,6 +252,11 @@ Totals PageRankSolver::solve() const {
   return run_.stream().read_value(totals_);
 }
 
+void PageRankSolver::drop_arcs() {
+  loop_.reset();
+  sum_incoming_.drop_arcs();
+}
+
 std::vector<f32> PageRankSolver::ranks() const {
   const std::vector<f32> by_row = run_.stream().read(ranks_);
   const f32 isolated_rank = run_.stream().read_value(totals_).isolated_rank;
@@ -282,8 +287,8 @@ PageRank pagerank(const Stream& stream, const Graph& graph, const PageRankOption
   return pagerank(sums_for(call, options), options);
 }
 
-PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options) {
-  const PageRankSolver solver(sums, options);
+PageRank pagerank(IncomingSums sums, const PageRankOptions& options) {
+  PageRankSolver solver(sums, options);
   const Totals totals = solver.solve();
   if (!options.iterations && totals.change >= to_f32_tolerance(options.tolerance)) {
     throw Error(
@@ -292,6 +297,8 @@ PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options) {
                     "raise the tolerance or lower the damping",
                     options.tolerance, totals.iterations, totals.change));
   }
+  sums.drop_arcs();
+  solver.drop_arcs();
   return {.ranks = sums.run().options().leave_on_device ? Values(solver.ranks_on_device()) : Values(solver.ranks()),
           .iterations = totals.iterations};
 }

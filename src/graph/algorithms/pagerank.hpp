@@ -9,6 +9,8 @@
 
 namespace reprise::graph {
 
+bool is_personalised(const PageRankOptions& options);
+
 /// The stages of `pagerank`, apart, so that each can be timed.
 class PageRankSolver {
  public:
@@ -31,6 +33,8 @@ class PageRankSolver {
 
   /// Runs the loop from its start, and waits for it.
   Totals solve() const;
+  /// No `solve` may follow. Arcs that no snapshot keeps then make room for the result.
+  void drop_arcs();
   /// After `solve`, these two give one rank for each node.
   [[nodiscard]] std::vector<f32> ranks() const;
   [[nodiscard]] Buffer<f32> ranks_on_device() const;
@@ -44,6 +48,6 @@ class PageRankSolver {
 };
 
 /// On arcs that are arranged already, of a graph that has a node. The options are valid.
-PageRank pagerank(const IncomingSums& sums, const PageRankOptions& options);
+PageRank pagerank(IncomingSums sums, const PageRankOptions& options);
 
 }  // namespace reprise::graph

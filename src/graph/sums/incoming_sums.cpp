@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/kernel_for.hpp"
+#include "graph/run/lent_arrays.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -161,19 +162,19 @@ void IncomingSums::place(detail::FunctionRef<const TiledRows&()> tiled, ArcWeigh
                          detail::FunctionRef<HostArray()> tiled_weights) {
   const bool is_shared_out = weights == ArcWeights::shares;
   std::vector<ArrayRequest> requests{
-      {.name = name_of("tiles"), .make = [&] { return HostArray::view(std::span(rows_->tiles)); }},
+      {.name = name_of("tiles"), .make = [&] { return HostArray::view(std::span(rows_->tiles), rows_); }},
       {.name = name_of("tiled arcs"), .make = [&] { return tiled().entries; }, .allows_windows = true, .is_hot = true},
       {.name = name_of("tiles of hubs"), .make = [&] { return tiled().hub_tiles; }},
       {.name = name_of("pieces of hubs"), .make = [&] { return tiled().hub_entries; }},
       {.name = name_of(is_shared_out ? "rows with out-weight" : "distinct out-degrees"),
-       .make = [&] { return HostArray::view(std::span(*divisors_)); }}};
+       .make = [&] { return HostArray::view(std::span(*divisors_), divisors_); }}};
   if (weights != ArcWeights::none) {
     requests.push_back({.name = name_of(is_shared_out ? "tiled shares of weight" : "tiled weights"),
                         .make = [&] { return tiled_weights(); },
                         .allows_windows = true,
                         .is_hot = true});
   }
-  const std::vector<PlacedArray> placed = run_.place(requests);
+  const std::vector<PlacedArray> placed = gather_ ? lend_or_place(run_, requests) : run_.place(requests);
   tiles_ = placed[0].whole<Tile>();
   entries_ = placed[1];
   hub_tiles_ = placed[2].whole<Tile>();

@@ -41,6 +41,8 @@ class IncomingSums {
   /// The sum of `values` over each row. The result ends with the last row that has an arc.
   [[nodiscard]] Buffer<const f32> operator()(const Stream& stream, const Buffer<const f32>& values,
                                              Bounds bounds = Bounds::on) const;
+  /// No sum may follow.
+  void drop_arcs() { entries_ = weights_ = {}; }
   /// Whether each sum uploads the arcs again or meets other processes, and so cannot be recorded.
   [[nodiscard]] bool is_streamed() const noexcept {
     return entries_.is_streamed() || weights_.is_streamed() || gather_;

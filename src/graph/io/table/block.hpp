@@ -18,6 +18,11 @@ struct Block {
     bool is_target;
   };
 
+  [[nodiscard]] Text new_id(std::size_t index) const {
+    const u32 begin = index == 0 ? 0 : new_ids[index - 1].end;
+    return Text(strings).substr(begin, new_ids[index].end - begin);
+  }
+
   std::string text;
   bool is_last = false;
 

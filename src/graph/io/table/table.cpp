@@ -38,7 +38,8 @@ class TableReader {
     return std::move(*this).finish();
   }
 
-  TablePart read_part(u64 first_line, bool ends_the_table) && {
+  TablePart read_part(u64 first_line, bool ends_the_table, const NumberBlock& number) && {
+    number_block_ = number;
     next_line_ = first_line;
     read_lines(ends_the_table);
     return {std::move(set_), decimals_, !unfinished_.empty()};
@@ -46,7 +47,7 @@ class TableReader {
 
  private:
   void read_lines(bool ends_the_table) {
-    std::vector<Block> blocks(kBlocksPerThread * host_threads());
+    std::vector<Block> blocks(number_block_ ? 1 : kBlocksPerThread * host_threads());
     u64 done_bytes = 0;
     for (bool has_ended = false; !has_ended;) {
       // A block cannot know its lines' numbers, so it cannot tell a title from the table.
@@ -100,13 +101,10 @@ class TableReader {
   void number_new_ids(Block& block) {
     std::array<Text, NodeIds::kBatch> ids;
     std::array<u32, NodeIds::kBatch> nodes{};
-    u32 begin = 0;
     for (std::span<const Block::NewId> rest = block.new_ids; !rest.empty();) {
       const std::size_t count = std::min(rest.size(), NodeIds::kBatch);
-      for (std::size_t index = 0; index < count; ++index) {
-        ids[index] = Text(block.strings).substr(begin, rest[index].end - begin);
-        begin = rest[index].end;
-      }
+      const std::size_t first = block.new_ids.size() - rest.size();
+      for (std::size_t index = 0; index < count; ++index) ids[index] = block.new_id(first + index);
       set_.ids->find_batch(std::span(ids).first(count), nodes.data());
       for (std::size_t index = 0; index < count; ++index) {
         Edge& edge = block.edges[rest[index].edge];
@@ -117,8 +115,15 @@ class TableReader {
     }
   }
 
+  void have_ids_numbered(Block& block) {
+    for (std::size_t index = 0; index < block.new_ids.size(); ++index) {
+      check_new_id(block.new_id(index), next_line_ + block.new_ids[index].line_offset);
+    }
+    number_block_(block);
+  }
+
   void join(Block& block) {
-    number_new_ids(block);
+    number_block_ ? have_ids_numbered(block) : number_new_ids(block);
     for (std::size_t index = 0; index < block.cells.size(); ++index) {
       if (block.cells[index].empty()) continue;
       columns_[index % columns_.size()].set(set_.edges.size() + index / columns_.size(), block.cells[index]);
@@ -185,6 +190,7 @@ class TableReader {
   const BlockParser parser_;
   Decimals decimals_;
   std::vector<ColumnBuilder> columns_;
+  NumberBlock number_block_;
 
   u64 next_line_ = 1;
   std::string unfinished_;
@@ -198,8 +204,8 @@ Graph read_table(TextFile& file, const ReadOptions& options, std::optional<NodeI
 }
 
 TablePart read_table_part(TextFile& lines, const ReadOptions& options, const TableLayout& layout, u64 first_line,
-                          bool ends_the_table) {
-  return TableReader(lines, options, layout, std::nullopt).read_part(first_line, ends_the_table);
+                          bool ends_the_table, const NumberBlock& number) {
+  return TableReader(lines, options, layout, std::nullopt).read_part(first_line, ends_the_table, number);
 }
 
 }  // namespace reprise::graph

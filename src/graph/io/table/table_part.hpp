@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "graph/io/table/block.hpp"
 #include "graph/io/table/layout.hpp"
 #include "graph/io/text/decimals.hpp"
 #include "graph/snapshot/edge_set.hpp"
@@ -14,8 +17,12 @@ struct TablePart {
   bool ends_within_quotes = false;
 };
 
-/// `lines` start on `first_line` of the table. Throws `bad_file`.
+/// Sets the ends of a block's edges, all of which are among its `new_ids`.
+using NumberBlock = std::function<void(Block&)>;
+
+/// `lines` start on `first_line` of the table. With `number`, the part keeps no ids, and has one block in memory at a
+/// time. Throws `bad_file`.
 TablePart read_table_part(TextFile& lines, const ReadOptions& options, const TableLayout& layout, u64 first_line,
-                          bool ends_the_table);
+                          bool ends_the_table, const NumberBlock& number);
 
 }  // namespace reprise::graph
