@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "distributed/dealt_rows.hpp"
-#include "graph/kernel_for.hpp"
 
 namespace reprise::distributed {
 namespace {
@@ -23,8 +22,14 @@ struct Move {
 
 void put_in_order(Span<const Move> moves, Span<const f32> gathered, Span<f32> sums) {
   const Val<Move> move = moves[group_id()];
-  if_(local_id() < move.get(&Move::count),
-      [&] { sums[move.get(&Move::to) + local_id()] = gathered[move.get(&Move::from) + local_id()]; });
+  for_(local_id(), move.get(&Move::count), group_size(),
+       [&](Val<u32> at) { sums[move.get(&Move::to) + at] = gathered[move.get(&Move::from) + at]; });
+}
+
+// A tile of long rows has few sums, and a CPU pays for each vector of a group that finds nothing to move.
+auto ordering_kernel(const DeviceInfo& device) {
+  const u32 lanes = device.kind == DeviceKind::cpu ? device.subgroup_size : kTileLanes;
+  return Kernel{"put_sums_in_order", put_in_order, {.group_size = {lanes}}};
 }
 
 /// What a tile has for a row: all of it, or a piece of a hub.
@@ -150,10 +155,10 @@ graph::IncomingSums deal_tiles(const Ranks& ranks, const graph::Run& run, Share 
   const Buffer<f32> part = gathered.slice(u64{deal.part_count} * ranks.rank(), deal.part_count);
   stream.fill(part, 0.0F);
   some.own_sums = part.slice(0, deal.own_count);
-  some.gather = [&ranks, moves, gathered, part](const Stream& on, const Buffer<f32>& sums) {
+  some.gather = [&ranks, moves, gathered, part, order = ordering_kernel(stream.device().info())](
+                    const Stream& on, const Buffer<f32>& sums) {
     ranks.communicator().all_gather(on, part, gathered);
-    on.launch(graph::kernel_for<put_in_order>("put_sums_in_order"), groups(moves.size()), moves, gathered,
-              overwrite(sums));
+    on.launch(order, groups(moves.size()), moves, gathered, overwrite(sums));
   };
   return {run, std::move(some)};
 }
