@@ -16,7 +16,7 @@ using lang::apply;
 // For sm_90, 16 pairs of 32 bits take 80 registers, so three groups fit a multiprocessor. 20 pairs take 128.
 constexpr u32 kMostStagedBytes = 40 * 1024;
 constexpr u32 kMostItems = 16;
-// As many bytes as a tile of pairs. With 16, bare keys took twice the time of pairs on an H100, but only in one pass.
+// As many bytes as a tile of pairs. On an H100, 2^26 bare keys take 1.7 ms with this and 6.5 ms with 16.
 constexpr u32 kMostBareKeys = 32;
 // A row has whole tiles, so long ones would be mostly empty.
 constexpr u32 kMostItemsInRows = 8;
@@ -47,8 +47,8 @@ class DigitBoard {
 
  private:
   static constexpr u32 kIsRunning = 1U << 31U;
-  // Tiles start far faster than memory answers, so one load at a time would never catch up with a running count.
-  static constexpr u32 kWindow = 8;
+  // Tiles that a look asks for at once. With 8, sorting pairs took a tenth longer on an H100.
+  static constexpr u32 kWindow = 2;
 
   static AnyVal place(const AnyVal& tile, const AnyVal& digit) { return tile * kDigits + digit + kBoardHeadWords; }
 
