@@ -73,6 +73,7 @@ reprise_add_suite(cpu backends/cpu/codegen backends/cpu/device backends/cpu/jit)
 reprise_add_suite(cuda backends/cuda)
 target_sources(test_cuda PRIVATE conformance/products/numbers.cpp conformance/products/tile_products.cpp)
 reprise_add_suite(vulkan backends/vulkan)
+target_sources(test_vulkan PRIVATE conformance/products/numbers.cpp conformance/products/tile_products.cpp)
 target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 
 # The kernel suite again, on a Vulkan device stripped of all that has an emulation.

@@ -1,6 +1,7 @@
 #include "ir/lower.hpp"
 
 #include "ir/passes/cheapen_fault_notes.hpp"
+#include "ir/passes/decline_tile_copies.hpp"
 #include "ir/passes/detect_cut_loops.hpp"
 #include "ir/passes/end_loops_on_fault.hpp"
 #include "ir/passes/expand_plain_tiles.hpp"
@@ -57,6 +58,7 @@ Lowered lower(const Kernel& kernel, const LoweringOptions& options) {
   if (optimise) cheapen_other_checks(lowered.kernel, notes);
   if (options.detect_cut_loops) detect_cut_loops(lowered.kernel, notes);
   if (!options.keeps_tiles) {
+    decline_tile_copies(lowered.kernel);
     expand_plain_tiles(lowered.kernel, kUnrolledProducts);
     settle_copies(lowered.kernel);
   }

@@ -31,6 +31,7 @@ std::string literal(u64 bits, ScalarType type) {
 std::string tile_subject(const Instruction& instruction) {
   const TileShape shape = TileShape::of(instruction);
   std::string sides = fmt::format(" {} {}x{}", name_of(shape.type), shape.rows, shape.columns);
+  if (instruction.op == Op::tile_copy) return fmt::format(" m{}{}", instruction.target, sides);
   if (instruction.op != Op::tile_multiply) return sides;
   return fmt::format(" m{}{}x{}{}{}{}{}{}", instruction.target, sides, shape.inner,
                      shape.a_is_transposed ? " a transposed" : "", shape.b_is_transposed ? " b transposed" : "",
@@ -43,6 +44,7 @@ std::string subject(const Instruction& instruction) {
   const std::string offset = instruction.offset_bytes == 0 ? "" : fmt::format("+{}", instruction.offset_bytes);
   if (is_tile_operation(instruction.op)) return tile_subject(instruction);
   switch (instruction.op) {
+    case Op::tile_copy: return tile_subject(instruction);
     case Op::await_copies:
     case Op::native: return fmt::format(" {}", instruction.immediate);
     case Op::constant: return " " + literal(instruction.immediate, instruction.type);

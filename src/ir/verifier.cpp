@@ -137,8 +137,8 @@ class BodyVerifier {
     if (between(op, Op::barrier, Op::subgroup_ballot)) return verify_group_operation();
     if (is_tile_operation(op)) return verify_tile_operation();
     switch (op) {
-      case Op::tile_copy:
       case Op::native: require(false, "is no operation of the kernel language"); break;
+      case Op::tile_copy: verify_tile_copy(); return true;
       case Op::await_copies:
         require(current_->immediate <= kMostPendingCopies, "leaves too many batches pending");
         break;
@@ -312,12 +312,26 @@ class BodyVerifier {
     require_none(mistake_in_tile(shape.a()));
     require(operand_type(0) == ScalarType::u32 && operand_type(1) == ScalarType::u32, "takes starts of u32");
     require_alike(instruction.lanes + (shape.a_is_held ? shape.inner / 2 : 0), 2);
-    const Memory& array = memory();
-    require(array.space == Space::shared && array.element == element_type(shape.type) &&
-                array.count >= std::max(shape.a_is_held ? 0 : shape.a().footprint(), shape.b().footprint()) &&
-                array.count % (kTileAlignmentBytes / size_bytes(shape.type)) == 0,
-            "names no shared array that can hold its tiles");
+    require_room(shape.type, std::max(shape.a_is_held ? 0 : shape.a().footprint(), shape.b().footprint()));
     return true;
+  }
+
+  void verify_tile_copy() const {
+    const TileShape shape = TileShape::of(*current_);
+    require(current_->immediate == TileShape{shape.type, shape.rows, shape.columns}.immediate(),
+            "has a malformed shape");
+    const std::string mistake = mistake_in_tile(shape);
+    require(mistake.empty(), mistake);
+    require_type(current_->type == ScalarType::boolean);
+    require_operands({ScalarType::u32, ScalarType::u64, ScalarType::i64, ScalarType::i64});
+    require_room(shape.type, shape.footprint());
+  }
+
+  void require_room(ScalarType type, u32 footprint) const {
+    const Memory& array = memory();
+    require(array.space == Space::shared && array.element == element_type(type) && array.count >= footprint &&
+                array.count % (kTileAlignmentBytes / size_bytes(type)) == 0,
+            "names no shared array that can hold its tiles");
   }
 
   const Kernel& kernel_;

@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "ir/tiles.hpp"
+#include "lang/tile_places.hpp"
 #include "lang/tracer.hpp"
 
 namespace reprise::lang {
@@ -19,18 +20,6 @@ using ir::ValueId;
 namespace trace = detail::trace;
 
 constexpr u32 kMostStages = 16;
-
-TileShape shape_of(const Tile& tile) { return {tile.type, tile.rows, tile.columns}; }
-AnyVal as_u32(Value value) { return AnyVal(Input{value, element_type_of<u32>(), {}}); }
-ValueId id_of(const AnyVal& index) { return Tracer::at({}).scalar(index.to<u32>().input()); }
-u32 group_size_now() { return Tracer::at({}).kernel().options.group_size.x; }
-
-AnyVal index_in(const Tile& tile, const AnyVal& row, const AnyVal& column) {
-  Tracer& tracer = Tracer::at({});
-  const ValueId index =
-      tracer.emit(Op::tile_index, ScalarType::u32, {id_of(row), id_of(column)}, shape_of(tile).immediate());
-  return apply("wrapping_add", {as_u32(tile.start), as_u32(tracer.add(index))});
-}
 
 /// Faults unless `index` is under `extent`, and gives whether it is.
 ValueId check_axis(const Tile& tile, const Input& index, u32 extent, u32 axis) {
@@ -124,34 +113,6 @@ Tile transposed(Tile tile, bool transposes) {
   return tile;
 }
 
-void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column) {
-  const GroupSize group = Tracer::at({}).kernel().options.group_size;
-  if (!std::has_single_bit(group.x) || group.y * group.z != 1) {
-    Tracer::at({}).fail(ir::mistake_in_sums(shape_of(tile), group));
-  }
-  const u32 chunk = shape_of(tile).chunk();
-  const u32 chunks_in_row = tile.columns / chunk;
-  const u32 chunks = tile.rows * chunks_in_row;
-  const AnyVal self = local_id(0, {});
-  const AnyVal own_row = self / chunks_in_row;
-  const AnyVal own_column = self % chunks_in_row * chunk;
-  const AnyVal source_row = own_row + first_row;
-  const auto copy = [&] {
-    for (u32 first = 0; first < chunks; first += group.x) {
-      const AnyVal row = own_row + first / chunks_in_row;
-      const AnyVal column = own_column + first % chunks_in_row * chunk;
-      const AnyVals values =
-          source.load_run(source_row, column + first_column, chunk, tile.type, first / chunks_in_row);
-      AnySpan(tile.memory, tile.type).store_late(index_in(tile, row, column), values);
-    }
-  };
-  chunks < group.x ? when(self < chunks, copy) : copy();
-}
-
-void store_chunk(const Tile& tile, const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values) {
-  AnySpan(tile.memory, tile.type).store_wide(index_in(tile, row, column), values);
-}
-
 void multiply_tiles(const TileSums& sums, const Tile& a, const Tile& b, const ProductOptions& options) {
   multiply(Tracer::at({}), sums, a, b, options, {});
 }
@@ -204,7 +165,10 @@ void for_each_run_of_sums(const TileSums& sums, u32 run,
       staged.store_if((row & ~(rows - 1)) == first_row, (row & (rows - 1)) * pitch + column, sum);
     });
     barrier();
-    for_range(local_id(), runs, group_size_now(), [&](const AnyVal& index) {
+    // With a known number of turns, compilers unroll the loop and overlap them.
+    const bool is_even = runs >= group_size_now();
+    for_range(is_even ? AnyVal(0) : AnyVal(local_id()), runs, group_size_now(), [&](const AnyVal& turn) {
+      const AnyVal index = is_even ? turn + local_id() : turn;
       const AnyVal row = index / runs_in_row;
       const AnyVal column = index % runs_in_row * run;
       finish(staged.load(row * pitch + column, run), first_row + row, column);
@@ -270,7 +234,7 @@ void trace::load_tile(const Tile& tile, Value source, const Input& first, const 
                                    .columns = {AnyVal(columns), 1}};
   if (tile.is_transposed) return lang::load_tile(tile, matrix.transposed(), 0, 0);
   lang::RunMatrix runs{matrix, lang::RunWidth::wide_if_aligned, lang::shape_of(tile).chunk()};
-  lang::with_run_widths({&runs}, [&] { lang::load_tile(tile, runs.matrix, 0, 0); });
+  lang::with_run_widths({&runs}, [&] { lang::load_tile(tile, runs.matrix, 0, 0, lang::Copies::either_way); });
 }
 
 void trace::await_tiles(u32 pending, Line line) {

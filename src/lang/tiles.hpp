@@ -18,8 +18,27 @@ u64 tile_bytes(ScalarType type, u32 rows, u32 columns);
 Tile stage_of(const Tile& tile, const AnyVal& index);
 Tile transposed(Tile tile, bool transposes = true);
 
+/// Whether a back end that can copy a whole tile at once is offered those that lie inside their source, or asked to.
+enum class Copies : u8 { by_invocations, either_way, in_bulk };
+
 /// `SharedTile::load` of the part of `source` from that row and column on. The tile is taken as it is stored.
-void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column);
+void load_tile(const Tile& tile, const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column,
+               Copies copies = Copies::by_invocations);
+
+/// The same in two steps, between which each invocation keeps its share in registers, and the tile may be in use.
+class FetchedTile {
+ public:
+  explicit FetchedTile(const Tile& tile);
+
+  void fetch(const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column) const;
+  void store() const;
+
+ private:
+  Tile tile_;
+  /// Halves are kept in pairs, as they were loaded.
+  AnyVars words_;
+};
+
 /// Stores 16 bytes of a row, at a column that is a multiple of their count.
 void store_chunk(const Tile& tile, const AnyVal& row, const AnyVal& column, std::span<const AnyVal> values);
 

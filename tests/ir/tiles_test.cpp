@@ -49,7 +49,7 @@ TEST(TileInstructions, AreLoweredToAValidKernelThatHasNone) {
   const ir::Kernel lowered = ir::lower(sample(), {}).kernel;
   EXPECT_EQ(error_of(detail::make_kernel(lowered)), "");
   EXPECT_FALSE(contains(lowered.body,
-                        [](const Instruction& it) { return is_tile_operation(it.op) || it.op == Op::await_copies; }));
+                        [](const Instruction& it) { return it.op >= Op::tile_index && it.op <= Op::await_copies; }));
 }
 
 TEST(TileInstructions, AProductMustFitItsArrayAndItsGroup) {
@@ -73,6 +73,18 @@ TEST(TileInstructions, AProductMustFitItsArrayAndItsGroup) {
               HasSubstr("number of operands"));
   EXPECT_THAT(of_product([](Instruction&, ir::Kernel& kernel) { kernel.options.group_size.x = 32; }),
               HasSubstr("number of lanes"));
+}
+
+TEST(TileInstructions, AnOfferedCopyMustFitItsArray) {
+  EXPECT_THAT(ir::print(sample()), HasSubstr("tile_copy m2 f16 16x32"));
+  const auto of_copy = [](detail::FunctionRef<void(Instruction&, ir::Kernel&)> damage) {
+    return verdict_after(Op::tile_copy, damage);
+  };
+  EXPECT_THAT(of_copy([](Instruction& it, ir::Kernel&) { it.target = 0; }), HasSubstr("can hold its tiles"));
+  EXPECT_THAT(
+      of_copy([](Instruction& it, ir::Kernel&) { it.immediate = ir::TileShape{ScalarType::f16, 512, 32}.immediate(); }),
+      HasSubstr("can hold its tiles"));
+  EXPECT_THAT(of_copy([](Instruction& it, ir::Kernel&) { it.operands.pop_back(); }), HasSubstr("number of operands"));
 }
 
 TEST(TileInstructions, OnlyABackEndMayUseItsOwnAndOnlySharedStoresMayBeLate) {

@@ -124,7 +124,12 @@ const Machine& machine() {
 WarpGroups chosen_warp_groups(const Nvrtc& compiler) {
   const char* setting = std::getenv("REPRISE_CUDA_WARP_GROUPS");
   const bool is_wanted = setting == nullptr || std::string_view(setting) != "0";
-  return is_wanted && compiler.target() == 90 && compiler.knows_card() ? WarpGroups::on : WarpGroups::off;
+  if (!is_wanted || compiler.target() != 90 || !compiler.knows_card()) return WarpGroups::off;
+  // Earlier releases differ on the unit of a tensor map's strides.
+  if (compiler.version() < 12080) return WarpGroups::on;
+  const char* bulk = std::getenv("REPRISE_CUDA_BULK_COPIES");
+  return bulk != nullptr && std::string_view(bulk) == "1" ? WarpGroups::with_all_bulk_copies
+                                                          : WarpGroups::with_bulk_copies;
 }
 
 Replays chosen_replays() {

@@ -7,6 +7,8 @@
 #include "backends/cuda/contraction.hpp"
 #include "backends/cuda/prelude.hpp"
 #include "backends/cuda/statements.hpp"
+#include "backends/cuda/tiles/bulk_copies.hpp"
+#include "backends/cuda/tiles/bulk_engine.hpp"
 #include "backends/cuda/tiles/natives.hpp"
 #include "backends/cuda/tiles/tensor_cores.hpp"
 #include "base/errors.hpp"
@@ -57,7 +59,7 @@ extern __shared__ __align__({shared_alignment}) u8 shared_memory[];
 
 extern "C" __global__ void __launch_bounds__(kGroupSize{least_blocks}) {name}(const __grid_constant__ Launch launch) {{
   EarlierLaunches earlier(launch.zero);
-{counts}{arguments}
+{counts}{arguments}{start_copies}
   const auto invocation = [&](Triple group, Triple groups) {{
 {invocation}  }};
 
@@ -151,7 +153,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
                                std::to_string(word_count), ErrorCode::too_large);
   }
   ir::Kernel kernel = lowered;
-  lower_tiles(kernel, target, warp_groups);
+  lower_tiles(kernel, target, variant.disjoint ? warp_groups : std::min(warp_groups, WarpGroups::on));
   if (has_fixed_contraction(kernel) || kernel.options.math == Math::strict) ir::fuse_multiply_add(kernel);
   ir::widen_halves(kernel);
   ir::hide_halves(kernel);
@@ -163,16 +165,18 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
   const bool is_card_specific = uses_warp_groups(kernel);
   const bool copies =
       contains(kernel.body, [](const ir::Instruction& it) { return is_native(it, Native::Kind::copy); });
+  const BulkEngine bulk = bulk_engine(count_source_maps(kernel), statements.shared_bytes, size.x * size.y * size.z);
   const u32 array_words = std::max(word_count, 1U);
   const std::string name = entry_name(kernel.name);
   const std::string code =
+      bulk.definitions +
       (is_eager ? fmt::format(kEagerLaunch, array_words) : fmt::format(kReplayedLaunch, array_words)) +
       fmt::format(kEntry, fmt::arg("name", name), fmt::arg("counts", is_eager ? kEagerCounts : kReplayedCounts),
                   fmt::arg("arguments", statements.arguments), fmt::arg("invocation", statements.invocation),
                   fmt::arg("condition", needs_whole_groups(lowered) ? "" : in_range_condition(size)),
                   fmt::arg("shared_alignment", is_card_specific ? ir::kTileAlignmentBytes : 16),
-                  fmt::arg("least_blocks", least_blocks(kernel, statements)),
-                  fmt::arg("end_copies", copies ? kEndCopies : ""),
+                  fmt::arg("least_blocks", least_blocks(kernel, statements)), fmt::arg("start_copies", bulk.start),
+                  fmt::arg("end_copies", bulk.after_group + std::string(copies ? kEndCopies : "")),
                   fmt::arg("between_groups", statements.shared_bytes == 0 ? "" : kBetweenGroups),
                   fmt::arg("epilogue", sets_condition ? kSetCondition : ""));
 
@@ -182,7 +186,7 @@ KernelSource generate(const ir::Kernel& lowered, detail::Variant variant, Archit
       target, is_card_specific ? "a" : "", may_contract ? "" : " with -fmad=false", size.x, size.y, size.z,
       size.x * size.y * size.z);
   return {{head + prelude_for(code) + code, name, may_contract, is_card_specific},
-          statements.shared_bytes,
+          bulk.shared_bytes,
           statements.early_buffers};
 }
 

@@ -29,7 +29,7 @@ bool LaunchWaits::is_hint(const Instruction& instruction) const {
 
 bool LaunchWaits::needs_wait(const Instruction& instruction) const {
   const auto needs = [&](const Instruction& it) {
-    return it.op == Op::return_ || is_native(it, Native::Kind::copy) ||
+    return it.op == Op::return_ || is_native(it, Native::Kind::copy) || is_native(it, Native::Kind::bulk_copy) ||
            (ir::is_access(it.op) && kernel_.memories[it.target].space == ir::Space::buffer && !is_hint(it));
   };
   return needs(instruction) || contains(instruction, needs);

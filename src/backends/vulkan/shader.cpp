@@ -12,6 +12,7 @@
 #include "backends/vulkan/passes/use_matrix_units.hpp"
 #include "backends/vulkan/spirv/writer.hpp"
 #include "ir/op_classes.hpp"
+#include "ir/passes/decline_tile_copies.hpp"
 #include "ir/passes/expand_for_loops.hpp"
 #include "ir/passes/expand_group_any.hpp"
 #include "ir/passes/expand_integers.hpp"
@@ -61,6 +62,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
     throw Error(ErrorCode::unsupported,
                 fmt::format("kernel \"{}\" uses f64, and this device lacks shaderFloat64", kernel.name));
   }
+  ir::decline_tile_copies(kernel);
   use_matrix_units(kernel, features);
   ir::expand_plain_tiles(kernel, kUnrolledProducts);
   ir::settle_copies(kernel);

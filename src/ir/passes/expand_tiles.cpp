@@ -27,12 +27,6 @@ std::set<ScalarType> served_types(const Kernel& kernel, const TileCode& code) {
   return served;
 }
 
-/// No check guards a product's accesses, so they are kept inside the array whatever its operands say.
-Expr safe_start(Expr start, const TileShape& tile, const Memory& memory) {
-  return math::apply(Op::min, start, memory.count - tile.footprint()) &
-         ~(kTileAlignmentBytes / size_bytes(tile.type) - 1);
-}
-
 /// A row that is another plus a constant.
 struct ShiftedRow {
   ValueId row;
@@ -71,6 +65,11 @@ TileCode::Values expand(Builder& builder, const Instruction& instruction, const 
 }
 
 }  // namespace
+
+Expr safe_start(Expr start, const TileShape& tile, const Memory& memory) {
+  return math::apply(Op::min, start, memory.count - tile.footprint()) &
+         ~(kTileAlignmentBytes / size_bytes(tile.type) - 1);
+}
 
 bool expand_tiles(Kernel& kernel, const TileCode& code) {
   const std::set<ScalarType> types = served_types(kernel, code);

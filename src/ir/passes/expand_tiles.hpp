@@ -36,6 +36,9 @@ class TileCode {
   [[nodiscard]] virtual Values multiply(const Product& product, Values sums) const = 0;
 };
 
+/// No check guards the accesses to a whole tile, so this keeps them inside the array whatever `start` is.
+math::Expr safe_start(math::Expr start, const TileShape& tile, const Memory& memory);
+
 /// Replaces the tile instructions of each type of which `code` can do them all. Gives whether it replaced any.
 bool expand_tiles(Kernel& kernel, const TileCode& code);
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <numbers>
+#include <variant>
 
 #include "ir/tiles.hpp"
 #include "lang/tiles.hpp"
@@ -25,7 +26,7 @@ namespace trace = detail::trace;
 constexpr u32 kStages = 2;
 /// An invocation's sums are adjacent in pairs.
 constexpr u32 kOutRun = 2;
-/// Scores and results together, which leaves an invocation about 60 registers.
+/// Scores, results and any queries together, which leaves an invocation about 60 registers.
 constexpr u32 kMostSums = 160;
 
 u32 padded(u32 features) { return std::max(std::bit_ceil(features), ir::kLeastTileSide); }
@@ -39,7 +40,6 @@ class HeldKernel {
       : call_(call),
         shape_(shape),
         subgroup_size_(subgroup_size),
-        queries_(trace::shared_tile(call.type(), shape.queries, padded(call.problem().key_features), 1, {})),
         keys_(trace::shared_tile(call.type(), shape.keys, padded(call.problem().key_features), kStages, {})),
         values_(trace::shared_tile(call.type(), shape.keys, padded(call.problem().value_features), kStages, {})),
         sums_(trace::tile_sums(call.type(), shape.queries, values_.columns, {})),
@@ -51,7 +51,6 @@ class HeldKernel {
 
   void trace() const {
     const AnyVal end = call_.visible_keys(min(first_query_ + shape_.queries, call_.queries()) - 1);
-    RunMatrix queries = call_.query_matrix(head_);
     RunMatrix keys = call_.key_matrix(head_ / call_.sharing(), end);
     RunMatrix values = call_.value_matrix(head_ / call_.sharing(), end);
     const auto load = [&](const AnyVal& stage, const AnyVal& first_key) {
@@ -60,7 +59,7 @@ class HeldKernel {
         lang::load_tile(lang::stage_of(values_, stage), values.matrix, first_key, 0);
       });
     };
-    lang::with_run_widths({&queries}, [&] { lang::load_tile(queries_, queries.matrix, first_query_, 0); });
+    const std::variant<Tile, AnyVals> queries = load_queries();
     load(0, 0);
     const AnyVal seen_by_all = call_.visible_keys(first_query_);
     lang::for_range(0, end, shape_.keys, [&](const AnyVal& first_key) {
@@ -68,7 +67,9 @@ class HeldKernel {
       await_tiles();
       load(stage ^ 1, first_key + shape_.keys);
       const TileSums scores = trace::tile_sums(call_.type(), shape_.queries, shape_.keys, {});
-      lang::multiply_tiles(scores, queries_, lang::transposed(lang::stage_of(keys_, stage)), {.is_by_rows = true});
+      const Tile across = lang::transposed(lang::stage_of(keys_, stage));
+      shape_.holds_queries ? lang::multiply_held(scores, std::get<AnyVals>(queries), across)
+                           : lang::multiply_tiles(scores, std::get<Tile>(queries), across, {.is_by_rows = true});
       const AnyVal factor = hide_keys(scores, first_key, first_key + shape_.keys <= seen_by_all);
       lang::multiply_held(sums_, weigh(lang::load_sums(scores), factor), lang::stage_of(values_, stage));
     });
@@ -79,8 +80,26 @@ class HeldKernel {
   [[nodiscard]] AnyVal query_at(u32 side) const {
     return first_query_ + RowLayout::first_row(AnyVal(local_id())) + side * RowLayout::kRowsApart;
   }
+  static AnyVal column_at(u32 held) { return RowLayout::first_column(AnyVal(local_id())) + RowLayout::column_of(held); }
   [[nodiscard]] AnyVal over_team(const AnyVal& value, Combine combine) const {
     return combine_lanes(value, combine, 1, RowLayout::kTeamSize, subgroup_size_);
+  }
+
+  [[nodiscard]] std::variant<Tile, AnyVals> load_queries() const {
+    RunMatrix queries = call_.query_matrix(head_);
+    if (!shape_.holds_queries) {
+      const Tile tile = trace::shared_tile(call_.type(), shape_.queries, keys_.columns, 1, {});
+      lang::with_run_widths({&queries}, [&] { lang::load_tile(tile, queries.matrix, first_query_, 0); });
+      return tile;
+    }
+    queries.matrix.is_wide = queries.width == RunWidth::wide;
+    AnyVals elements;
+    for (u32 held = 0; held < keys_.columns / 2; held += kOutRun) {
+      const AnyVals pair =
+          queries.matrix.load_run(query_at(RowLayout::side_of(held)), column_at(held), kOutRun, ScalarType::f32);
+      elements.insert(elements.end(), pair.begin(), pair.end());
+    }
+    return elements;
   }
 
   /// Gives the positive factor that the products still lack. Most tiles are wholly seen, and are left as they are.
@@ -137,7 +156,7 @@ class HeldKernel {
     lang::with_run_widths({&out}, [&] {
       for (u32 held = 0; held < sums.size(); held += kOutRun) {
         const u32 side = RowLayout::side_of(held);
-        out.matrix.store_run(query_at(side), RowLayout::first_column(AnyVal(local_id())) + RowLayout::column_of(held),
+        out.matrix.store_run(query_at(side), column_at(held),
                              AnyVals{sums[held] * factors.at(side), sums[held + 1] * factors.at(side)});
       }
     });
@@ -146,7 +165,7 @@ class HeldKernel {
   const AttentionCall& call_;
   HeldAttention shape_;
   u32 subgroup_size_;
-  Tile queries_, keys_, values_;
+  Tile keys_, values_;
   TileSums sums_;
   /// For each of the invocation's two rows. A total has only its own columns.
   lang::AnyVars greatest_, totals_;
@@ -160,16 +179,18 @@ bool fits(const DeviceInfo& device, const Attention& problem, const HeldAttentio
   const u32 key_width = padded(problem.key_features);
   const u32 value_width = padded(problem.value_features);
   const u64 bytes =
-      lang::tile_bytes(type, shape.queries, key_width) +
+      (shape.holds_queries ? 0 : lang::tile_bytes(type, shape.queries, key_width)) +
       kStages * (lang::tile_bytes(type, shape.keys, key_width) + lang::tile_bytes(type, shape.keys, value_width));
-  return bytes <= device.max_shared_bytes && (shape.keys + value_width) / 2 <= kMostSums;
+  if (shape.holds_queries && key_width > RowLayout::kMostHeldColumns) return false;
+  const u32 registers = (shape.keys + value_width) / 2 + (shape.holds_queries ? key_width / 4 : 0);
+  return bytes <= device.max_shared_bytes && registers <= kMostSums;
 }
 
 void launch(const Stream& stream, const Attention& problem, const HeldAttention& shape) {
   const u32 subgroup_size = stream.device().info().subgroup_size;
   const u32 chunk = 16 / problem.query.buffer.type().size_bytes;
   AttentionCall call("attention_held", problem, {chunk, chunk, kOutRun});
-  call.specialise(shape.keys, subgroup_size);
+  call.specialise(shape.keys, shape.holds_queries, subgroup_size);
   const Grid grid =
       groups(problem.query_heads.value, ceil_div(problem.queries.value, shape.queries), problem.batch.value);
   call.launch(stream, grid, 2 * shape.queries, [&] { HeldKernel(call, shape, subgroup_size).trace(); });

@@ -37,6 +37,8 @@ struct TiledAttention {
 struct HeldAttention {
   u32 queries = 0;
   u32 keys = 0;
+  /// The queries stay in registers too, which leaves all of shared memory to keys and values.
+  bool holds_queries = false;
 };
 
 void launch(const Stream& stream, const Attention& problem, const HeldAttention& shape);

@@ -1,6 +1,7 @@
 // The product whose operands pass through a pipeline of tiles in shared memory.
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/types.hpp"
 #include "lang/tiles.hpp"
@@ -10,6 +11,7 @@ namespace reprise::primitives {
 namespace {
 
 using lang::AnyVal;
+using lang::Copies;
 using lang::Tile;
 
 /// The groups that run at once cover a band of this many rows, and so a squarish part of the result, whose operands
@@ -42,10 +44,14 @@ class Stages {
         tile_(detail::trace::shared_tile(type, is_along_inner ? outer : shape.inner,
                                          is_along_inner ? shape.inner : outer, shape.stages, {})) {}
 
-  void load(const AnyVal& stage, const AnyVal& inner) const {
+  void load(const AnyVal& stage, const AnyVal& inner, Copies copies) const {
     lang::load_tile(lang::stage_of(tile_, stage), source_.matrix, is_along_inner_ ? first_outer_ : inner,
-                    is_along_inner_ ? inner : first_outer_);
+                    is_along_inner_ ? inner : first_outer_, copies);
   }
+  void fetch(const lang::FetchedTile& into, const AnyVal& inner) const {
+    into.fetch(source_.matrix, is_along_inner_ ? first_outer_ : inner, is_along_inner_ ? inner : first_outer_);
+  }
+  [[nodiscard]] const Tile& tile() const { return tile_; }
   /// As `outer` by `inner`.
   [[nodiscard]] Tile at(const AnyVal& stage) const {
     return lang::transposed(lang::stage_of(tile_, stage), !is_along_inner_);
@@ -58,44 +64,86 @@ class Stages {
   Tile tile_;
 };
 
-void trace_tiled(TracedProduct& product, const Tiled& shape, ScalarType type, const ProductRuns& runs) {
-  const Corner corner = corner_of_group(product, shape);
-  const Stages a(product.a, !runs.a.go_down, corner.row, shape.rows, shape, type);
-  const Stages b(product.b, runs.b.go_down, corner.column, shape.columns, shape, type);
-  const lang::TileSums sums = detail::trace::tile_sums(type, shape.rows, shape.columns, {});
-  const auto load = [&](const AnyVal& stage, const AnyVal& inner) {
-    a.load(stage, inner);
-    b.load(stage, inner);
-  };
+/// Loads past the end touch nothing and give zeros, so neither form needs draining.
+struct Pipeline {
+  const TracedProduct& product;
+  const Tiled& shape;
+  Stages a;
+  Stages b;
+  lang::TileSums sums;
 
-  // Loads past the end touch nothing and give zeros, so the pipeline needs no draining.
-  const auto pipeline = [&] {
-    const u32 ahead = shape.stages - (shape.lags ? 2 : 1);
-    lang::for_range(0, ahead, 1, [&](const AnyVal& stage) {
+  void trace() const { shape.stages == 1 ? refill_stage() : load_ahead(); }
+
+  [[nodiscard]] AnyVal after(const AnyVal& stage) const { return select(stage == shape.stages - 1, 0, stage + 1); }
+
+  void load(const AnyVal& stage, const AnyVal& inner, Copies copies) const {
+    a.load(stage, inner, copies);
+    b.load(stage, inner, copies);
+  }
+
+  /// These loads are under way while a copy engine is being set up.
+  void fill(u32 stages) const {
+    lang::for_range(0, stages, 1, [&](const AnyVal& stage) {
       lang::end_batch_of_loads();
-      load(stage, product.inner_begin + stage * shape.inner);
+      load(stage, product.inner_begin + stage * shape.inner, Copies::by_invocations);
     });
-    const auto after = [&](const AnyVal& stage) { return select(stage == shape.stages - 1, 0, stage + 1); };
+  }
+
+  void multiply(const AnyVal& stage) const {
+    lang::multiply_tiles(sums, a.at(stage), lang::transposed(b.at(stage)), {.may_lag = shape.lags});
+  }
+
+  void load_ahead() const {
+    const u32 ahead = shape.stages - (shape.lags ? 2 : 1);
+    fill(ahead);
     const lang::AnyVar current(0);
     const lang::AnyVar spent(ahead);
     for_range(product.inner_begin, product.inner_end, shape.inner, [&](const AnyVal& inner) {
       await_tiles(ahead - 1);
       const AnyVal stage = current.load();
-      load(spent.load(), inner + ahead * shape.inner);
-      lang::multiply_tiles(sums, a.at(stage), lang::transposed(b.at(stage)), {.may_lag = shape.lags});
+      load(spent.load(), inner + ahead * shape.inner, shape.copies_in_bulk ? Copies::in_bulk : Copies::by_invocations);
+      multiply(stage);
       spent.store(after(spent.load()));
       current.store(after(stage));
     });
-  };
+  }
+
+  void refill_stage() const {
+    const lang::FetchedTile next_a(a.tile());
+    const lang::FetchedTile next_b(b.tile());
+    const auto fetch = [&](const AnyVal& inner) {
+      a.fetch(next_a, inner);
+      b.fetch(next_b, inner);
+    };
+    fetch(product.inner_begin + shape.inner);
+    fill(1);
+    await_tiles();
+    for_range(product.inner_begin, product.inner_end, shape.inner, [&](const AnyVal& inner) {
+      multiply(AnyVal(0).to<u32>());
+      barrier();
+      next_a.store();
+      next_b.store();
+      fetch(inner + 2 * shape.inner);
+      barrier();
+    });
+  }
+};
+
+void trace_tiled(TracedProduct& product, const Tiled& shape, ScalarType type, const ProductRuns& runs) {
+  const Corner corner = corner_of_group(product, shape);
+  const Pipeline pipeline{product, shape, Stages(product.a, !runs.a.go_down, corner.row, shape.rows, shape, type),
+                          Stages(product.b, runs.b.go_down, corner.column, shape.columns, shape, type),
+                          detail::trace::tile_sums(type, shape.rows, shape.columns, {})};
   lang::with_run_widths({&product.a, &product.b}, [&] {
     const bool needs_elements = product.a.matrix.transform || product.b.matrix.transform;
-    needs_elements ? when(product.inner_begin < product.inner_end, pipeline) : pipeline();
+    needs_elements ? when(product.inner_begin < product.inner_end, [&] { pipeline.trace(); }) : pipeline.trace();
   });
 
-  lang::for_each_run_of_sums(sums, runs.out.count, [&](lang::AnyVals run, const AnyVal& row, const AnyVal& column) {
-    when((corner.row + row < product.rows) & (corner.column + column < product.columns),
-         [&] { product.finish(corner.row + row, corner.column + column, std::move(run)); });
-  });
+  lang::for_each_run_of_sums(pipeline.sums, runs.out.count,
+                             [&](lang::AnyVals run, const AnyVal& row, const AnyVal& column) {
+                               when((corner.row + row < product.rows) & (corner.column + column < product.columns),
+                                    [&] { product.finish(corner.row + row, corner.column + column, std::move(run)); });
+                             });
 }
 
 }  // namespace
@@ -129,7 +177,8 @@ void launch(const Stream& stream, const Matmul& product, const Tiled& shape, con
   const u32 out_run = ir::size_bytes(product.out.type) == 2 && !product.fusion.epilogue ? 8 : 4;
   const ProductRuns runs{runs_of(product.a), runs_of(product.b), {has_wide_out ? out_run : 1U}};
   ProductCall call("matmul_tiled", product, runs, partition);
-  call.specialise(shape.rows, shape.columns, shape.inner, shape.stages, shape.lags, runs.out.count);
+  call.specialise(shape.rows, shape.columns, shape.inner, shape.stages, shape.lags, shape.copies_in_bulk,
+                  runs.out.count);
   const Scalar<i64> tiles = ceil_div(product.rows.value, shape.rows) * ceil_div(product.columns.value, shape.columns);
   call.launch(stream, tiles, shape.group_size, [&](TracedProduct& traced) { trace_tiled(traced, shape, type, runs); });
 }

@@ -18,12 +18,15 @@ constexpr std::size_t kMostVariants = 6;
 /// From here a copy of an operand costs under a twentieth of the product. Its memory is kept within bounds.
 constexpr u64 kLeastSideToTurn = 2048;
 constexpr u64 kMostElementsToTurn = u64{1} << 26U;
+/// Devices with less shared memory than this are those whose loads all pass through registers.
+constexpr u32 kAmpleSharedBytes = 96 * 1024;
 /// The invocations with loads in flight that keep one multiprocessor's share of the memory system busy.
 constexpr u64 kBusyInvocations = 1024;
 
 // Each list goes from the tiles that reuse their operands most to those that give a small product the most groups.
 constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 256, false, true},
                                                             {256, 128, 64, 4, 256, false, true},
+                                                            {128, 256, 64, 4, 256, false, true, true},
                                                             {128, 256, 64, 4, 256},
                                                             {128, 256, 32, 3, 256},
                                                             {128, 128, 64, 3, 256},
@@ -36,8 +39,22 @@ constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 25
                                                             {64, 64, 32, 2, 128},
                                                             {32, 64, 64, 3, 128},
                                                             {16, 64, 64, 3, 128}});
+// Through Vulkan an H100 takes 508 us for a side of 4,096 with one stage, and 855 with two, which leave room for fewer
+// groups. A second tile in registers only slowed it.
+constexpr auto kTilesInLittleMemory = std::to_array<Tiled>({{128, 256, 32, 1, 256},
+                                                            {128, 128, 32, 1, 128},
+                                                            {128, 256, 32, 1, 256, true},
+                                                            {128, 128, 32, 1, 128, true},
+                                                            {128, 128, 64, 1, 256},
+                                                            {128, 128, 32, 1, 256},
+                                                            {64, 128, 32, 1, 128},
+                                                            {64, 64, 64, 1, 128},
+                                                            {64, 64, 32, 1, 128},
+                                                            {32, 64, 64, 1, 128},
+                                                            {16, 64, 64, 1, 128}});
 constexpr auto kTiles = std::to_array<Tiled>({{128, 128, 16, 3, 128, true},
                                               {128, 256, 16, 3, 256, true},
+                                              {128, 128, 16, 1, 256, true},
                                               {128, 128, 16, 3, 256, true},
                                               {128, 128, 16, 3, 128},
                                               {128, 128, 16, 3, 256},
@@ -78,7 +95,10 @@ std::vector<Variant> tiled_variants(const DeviceInfo& device, const SizeClass& s
   const ScalarType type = tile_type_of(sizes.type);
   std::span<const Tiled> shapes = kTiles;
   if (ir::size_bytes(type) == 8) shapes = kTilesOf64Bits;
-  if (has_matrix_units(device, type)) shapes = kTilesForMatrixUnits;
+  if (has_matrix_units(device, type)) {
+    shapes = kTilesForMatrixUnits;
+    if (device.max_shared_bytes < kAmpleSharedBytes) shapes = kTilesInLittleMemory;
+  }
 
   const bool turning_pays = (sizes.a_is_along_inner || sizes.b_is_along_inner) && sizes.batches == 1 &&
                             std::min({sizes.rows, sizes.columns, sizes.inner}) >= kLeastSideToTurn &&
@@ -164,9 +184,9 @@ std::vector<Variant> variants_for_cpu(const DeviceInfo& device, const SizeClass&
 std::string to_string(const Variant& variant) {
   const std::string splits = variant.splits == 1 ? "" : fmt::format(", split {} ways", variant.splits);
   if (const auto* tile = std::get_if<Tiled>(&variant.kernel)) {
-    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}{}{}", tile->rows, tile->columns, tile->inner,
+    return fmt::format("tiled {}x{}x{}, {} stages, {} invocations{}{}{}{}", tile->rows, tile->columns, tile->inner,
                        tile->stages, tile->group_size, tile->turns_operands ? ", turned" : "",
-                       tile->lags ? ", lagging" : "", splits);
+                       tile->lags ? ", lagging" : "", tile->copies_in_bulk ? ", in bulk" : "", splits);
   }
   const auto& shape = std::get<Streamed>(variant.kernel);
   return fmt::format("streamed {}x{}, {} runs of {} {}, {}x{} invocations{}{}", shape.rows, shape.columns, shape.unroll,

@@ -32,7 +32,8 @@ struct Tiled {
   u32 rows = 0;
   u32 columns = 0;
   u32 inner = 0;
-  /// How many tiles of each operand are loading or in use at once; at least 2.
+  /// How many tiles of each operand are in shared memory. With one, the next waits in registers, which suits a device
+  /// whose loads all pass through them.
   u32 stages = 2;
   u32 group_size = 0;
   /// Operands that run along `inner` are first copied the other way round. Plain code then has both factors of a step
@@ -40,6 +41,8 @@ struct Tiled {
   bool turns_operands = false;
   /// One stage fewer is loading, so that matrix units can start each product before the last has ended.
   bool lags = false;
+  /// Whole tiles are offered to a copy engine, once the pipeline is full.
+  bool copies_in_bulk = false;
 };
 
 struct Variant {

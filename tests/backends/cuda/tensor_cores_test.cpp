@@ -2,6 +2,9 @@
 // and the result runs on the reference back end.
 
 #include <gmock/gmock.h>
+#include <reprise/tiles.hpp>
+
+#include <map>
 
 #include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/tiles/natives.hpp"
@@ -12,7 +15,6 @@
 #include "ir/math/expression.hpp"
 #include "ir/passes/define_as.hpp"
 #include "ir/passes/rewrite.hpp"
-#include "lang/tiles.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -27,11 +29,23 @@ using Kind = Native::Kind;
 using S = ScalarType;
 using Values = std::vector<Expr>;
 
+struct SourceMap {
+  u32 memory;
+  ir::ValueId size;
+  ir::ValueId stride;
+};
+struct SourceMaps {
+  /// The memory of each address.
+  std::map<ir::ValueId, u32> addressed;
+  std::map<u32, SourceMap> made;
+};
+
 /// One instruction. Lanes see each other's registers through the shared array `exchange`.
 class Simulation {
  public:
-  Simulation(ir::Builder& builder, const Instruction& instruction, u32 tiles, u32 exchange)
+  Simulation(ir::Builder& builder, const Instruction& instruction, u32 tiles, u32 exchange, SourceMaps& maps)
       : builder_(builder),
+        maps_(maps),
         instruction_(instruction),
         native_(Native::of(instruction)),
         tiles_(tiles),
@@ -51,6 +65,11 @@ class Simulation {
       case Kind::pack: return {bits_of(operands_[0]) | bits_of(operands_[1]) << 16};
       case Kind::describe: return {(operands_[0] * 2 >> 4).cast(S::u64)};
       case Kind::multiply_in_warp_group: return multiply_in_warp_group();
+      case Kind::describe_source:
+        maps_.made[instruction_.offset_bytes] = {maps_.addressed.at(operands_[0].id()), operands_[1].id(),
+                                                 operands_[2].id()};
+        return {};
+      case Kind::bulk_copy: copy_box(); return {};
       default: return operands_;
     }
   }
@@ -85,6 +104,22 @@ class Simulation {
     for (u32 at = 0; at < 16 / builder_.kernel().memories[tiles_].element.size_bytes; ++at) {
       store(instruction_.target, operands_[0] + at, load(instruction_.offset_bytes, operands_[1] + at, guard));
     }
+  }
+
+  /// A box is dense in shared memory, first axis fastest, and swizzled by its address. Past the map's end are zeros.
+  void copy_box() {
+    const SourceMap& map = maps_.made.at(instruction_.offset_bytes);
+    const u32 width = panel_width(native_.columns);
+    const Expr step = self_.like(builder_.kernel().options.group_size.x);
+    builder_.for_(self_.id(), self_.like(native_.rows * native_.columns).id(), step.id(), [&](ir::ValueId counter) {
+      const Expr at(builder_, counter);
+      const Expr first_axis = operands_[1] + (at & (width - 1));
+      const Expr rows_on = (at / width & (native_.rows - 1)) * self_.with_id(map.stride).cast(S::u32);
+      const Expr address = (operands_[0] + at) * 2;
+      store(instruction_.target, (address ^ (address >> 3 & (2 * width - 16))) / 2,
+            load(map.memory, first_axis + rows_on + at / (width * native_.rows) * width,
+                 (first_axis < self_.with_id(map.size)).id()));
+    });
   }
 
   /// Lane 8m + r gives the address of row r of matrix m. Four lanes in turn get a row, or if transposed a column.
@@ -155,6 +190,7 @@ class Simulation {
   }
 
   ir::Builder& builder_;
+  SourceMaps& maps_;
   const Instruction& instruction_;
   Native native_;
   u32 tiles_;
@@ -174,13 +210,19 @@ std::optional<AnyKernel> simulated(ir::Kernel kernel, WarpGroups warp_groups) {
   lower_tiles(kernel, 90, warp_groups);
   kernel.memories.push_back(
       {.space = ir::Space::shared, .element = element_type_of<u32>(), .count = 6 * kernel.options.group_size.x});
-  const Kind expected = warp_groups == WarpGroups::on ? Kind::multiply_in_warp_group : Kind::multiply;
+  const Kind expected = warp_groups == WarpGroups::with_all_bulk_copies ? Kind::bulk_copy
+                        : warp_groups == WarpGroups::on                 ? Kind::multiply_in_warp_group
+                                                                        : Kind::multiply;
+  SourceMaps maps;
+  ir::walk(kernel.body, [&](const Instruction& it) {
+    if (it.op == Op::memory_address) maps.addressed[it.result] = it.target;
+  });
   bool has_expected = false;
   ir::rewrite(kernel, [&](ir::Builder& builder, Instruction instruction) {
     if (instruction.op != Op::native) return builder.append(std::move(instruction));
     has_expected = has_expected || is_native(instruction, expected);
     ir::ValueId result = instruction.result;
-    for (const Expr& value : Simulation(builder, instruction, tiles, tiles + 1).run())
+    for (const Expr& value : Simulation(builder, instruction, tiles, tiles + 1, maps).run())
       define_as(builder, result++, value.id());
   });
   return has_expected ? std::optional(detail::make_kernel(std::move(kernel), {})) : std::nullopt;
@@ -192,47 +234,29 @@ testing::AssertionResult is_right_in_simulation(const TileProduct& product, Warp
   return multiplies_rightly(Device::open("reference").stream(), product, *kernel);
 }
 
-/// `a * b * b`, for `a` of 64 by 32, with the first product made twice in a loop and never stored.
-AnyKernel twice_by_rows() {
-  const auto body = [](Span<const f16> /*numbers*/, Span<f32> /*out*/) {
-    const auto tile_of = [&](u32 rows) {
-      const lang::Tile tile = detail::trace::shared_tile(S::f16, rows, 32, 1, {});
-      lang::load_tile(tile,
-                      {lang::AnySpan::parameter(0),
-                       lang::AnyVal(rows).to<i64>(),
-                       {lang::AnyVal(rows).to<u32>(), lang::AnyVal(32).to<i64>()},
-                       {lang::AnyVal(32).to<u32>(), 1}},
-                      0, 0);
-      return tile;
-    };
-    const lang::Tile a = tile_of(64);
-    const lang::Tile b = tile_of(32);
-    await_tiles();
-    const lang::TileSums first = detail::trace::tile_sums(S::f16, 64, 32, {});
-    lang::for_range(0, 2, 1, [&](const lang::AnyVal&) { lang::multiply_tiles(first, a, b, {true, true}); });
-    const lang::TileSums second = detail::trace::tile_sums(S::f16, 64, 32, {});
-    lang::multiply_held(second, lang::load_sums(first), b);
-    u32 held = 0;
-    for (const lang::AnyVal& sum : lang::load_sums(second))
-      lang::AnySpan::parameter(1).store(lang::AnyVal(local_id()) * 16 + held++, sum);
-  };
-  return Kernel{"twice_by_rows", body, {.group_size = {128}, .bounds = Bounds::off}};
+bool finds_compiler() {
+  try {
+    Nvrtc::find(Nvrtc::candidates(), 99000, 90);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string compiled(const ir::Kernel& lowered, Architecture card, WarpGroups warp_groups) {
+  const Source source = generate(lowered, {.disjoint = true}, card, Replays::as_graphs, warp_groups).source;
+  EXPECT_FALSE(Nvrtc::find(Nvrtc::candidates(), 99000, card).compile(source).empty());
+  return source.text;
 }
 
 TEST(TensorCores, SumsByRowsAreOperandsAsTheyAreInPlainCode) {
   const Stream stream = Device::open("reference").stream();
-  const AnyBuffer numbers = test::upload_as(stream, S::f16, test::whole_numbers(std::size_t{66} * 32, 1));
-  const auto results_of = [&](const AnyKernel& kernel) {
-    const Buffer<f32> out = stream.alloc<f32>(64 * 32);
-    stream.launch(kernel, groups(1), std::vector<Argument>{numbers, out});
-    return stream.read(out);
-  };
-  const AnyKernel plain = twice_by_rows();
+  const AnyKernel plain = test::twice_by_rows();
   const ir::Kernel& kernel = detail::Handles::state(plain)->ir;
   for (const WarpGroups warp_groups : {WarpGroups::off, WarpGroups::on}) {
     const std::optional<AnyKernel> on_units = simulated(kernel, warp_groups);
     ASSERT_TRUE(on_units);
-    EXPECT_EQ(results_of(*on_units), results_of(plain));
+    EXPECT_EQ(test::results_by_rows(stream, *on_units), test::results_by_rows(stream, plain));
   }
   const std::string text =
       generate(ir::lower(kernel, {.keeps_tiles = true}).kernel, {}, 90, Replays::as_graphs, WarpGroups::on).source.text;
@@ -268,22 +292,46 @@ TEST(TensorCores, DescriptorsOfWarpGroupsMatchTheManual) {
   EXPECT_TRUE(is_right_in_simulation({S::f16, 64, 16, 128, 128, false, true}, WarpGroups::on));
 }
 
+TEST(TensorCores, BulkCopiesFillTheTilesThatLieInsideTheirSource) {
+  for (const int mask : {0, 3}) {
+    for (TileProduct product : {TileProduct{S::f16, 64, 16, 32, 128}, {S::bf16, 64, 128, 16, 128}}) {
+      product.a_is_transposed = (mask & 1) != 0;
+      product.b_is_transposed = mask > 1;
+      product.fills_tiles = true;
+      EXPECT_TRUE(is_right_in_simulation(product, WarpGroups::with_all_bulk_copies));
+    }
+  }
+}
+
+// NVRTC 13.0 has hung where branches join after assembly with several results, as `ldmatrix` and products are.
+TEST(TensorCores, ProductsCompileWhereBranchesJoin) {
+  const auto body = [](Span<const f16> numbers, Span<f32> out, Val<u32> turns) {
+    const SharedTile<f16> tile(64, 64);
+    Accumulator<f16> sums(64, 64);
+    for_(0, turns, [&](Val<u32> turn) {
+      tile.load(numbers, turn * 4096, 64, 64, 64);
+      await_tiles();
+      if_(turn % 2 == 0, [&] { sums.multiply_add(tile, tile); }, [&] { sums.multiply_add(tile.transposed(), tile); });
+      if_(turn == out.size(), [&] { break_(); });
+      barrier();
+    });
+    sums.for_each([&](Var<f32>& sum, Val<u32> row, Val<u32> column) { out[row * 64 + column] = sum; });
+  };
+  const AnyKernel kernel = Kernel("joins", body, {.group_size = {128}, .bounds = Bounds::off});
+  if (!finds_compiler()) GTEST_SKIP() << "no NVRTC";
+  const ir::Kernel lowered = ir::lower(detail::Handles::state(kernel)->ir, {.keeps_tiles = true}).kernel;
+  EXPECT_THAT(compiled(lowered, 80, WarpGroups::off), HasSubstr("ldmatrix"));
+  EXPECT_THAT(compiled(lowered, 90, WarpGroups::with_all_bulk_copies), HasSubstr("cp.async.bulk.tensor"));
+}
+
 TEST(TensorCores, EachCardGetsTheInstructionsThatItHas) {
   const ir::Kernel kernel = ir::lower(traced({S::bf16, 64, 32, 32, 128}, Bounds::on), {.keeps_tiles = true}).kernel;
-  const auto compiled = [&](Architecture card, WarpGroups warp_groups) {
-    const Source source = generate(kernel, {}, card, Replays::as_graphs, warp_groups).source;
-    EXPECT_FALSE(Nvrtc::find(Nvrtc::candidates(), 99000, card).compile(source).empty());
-    return source.text;
-  };
-  try {
-    Nvrtc::find(Nvrtc::candidates(), 99000, 90);
-  } catch (const Error& error) {
-    GTEST_SKIP() << error.what();
-  }
-  EXPECT_THAT(compiled(75, WarpGroups::off), testing::AllOf(Not(HasSubstr("mma.")), Not(HasSubstr("cp.async"))));
-  EXPECT_THAT(compiled(80, WarpGroups::off), testing::AllOf(HasSubstr("mma.sync"), HasSubstr("cp.async.cg")));
-  EXPECT_THAT(compiled(90, WarpGroups::on),
-              testing::AllOf(HasSubstr("wgmma.mma_async"), HasSubstr("fence.proxy.async")));
+  if (!finds_compiler()) GTEST_SKIP() << "no NVRTC";
+  EXPECT_THAT(compiled(kernel, 75, WarpGroups::off),
+              testing::AllOf(Not(HasSubstr("mma.")), Not(HasSubstr("cp.async"))));
+  EXPECT_THAT(compiled(kernel, 80, WarpGroups::off), testing::AllOf(HasSubstr("mma.sync"), HasSubstr("cp.async.cg")));
+  EXPECT_THAT(compiled(kernel, 90, WarpGroups::with_all_bulk_copies),
+              testing::AllOf(HasSubstr("wgmma.mma_async"), HasSubstr("bulk.copy("), HasSubstr("fence.proxy.async")));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ struct Case {
 };
 
 /// An array on the host and on the device. Queries lie by position and then by head, and keys the other way round.
-struct Array {
+struct HeadArray {
   Heads heads;
   Numbers numbers;
 
@@ -54,7 +54,7 @@ class Problem {
     out_ = by_position(sizes.value_features, 2);
     key_ = cache(sizes.key_features, 3);
     value_ = cache(sizes.value_features, 4);
-    for (Array* array : {&query_, &key_, &value_, &out_})
+    for (HeadArray* array : {&query_, &key_, &value_, &out_})
       array->heads.buffer = upload_as(stream, sizes.type, array->numbers);
     if (!sizes.mask) return;
     // One mask serves all heads, and its first query sees nothing.
@@ -91,16 +91,16 @@ class Problem {
     for (f64& number : numbers) number /= 8;
     return numbers;
   }
-  [[nodiscard]] Array by_position(i64 features, u32 seed) const {
+  [[nodiscard]] HeadArray by_position(i64 features, u32 seed) const {
     const i64 width = case_.query_heads * features;
     return {{{}, case_.offset, case_.queries * width, features, width},
             eighths(case_.batch * case_.queries * width, seed)};
   }
   /// What lies past the keys so far must not be read.
-  [[nodiscard]] Array cache(i64 features, u32 seed) const {
+  [[nodiscard]] HeadArray cache(i64 features, u32 seed) const {
     const i64 head_size = (case_.keys + 3) * features;
-    Array array{{{}, case_.offset, case_.key_heads * head_size, head_size, features},
-                eighths(case_.batch * case_.key_heads * head_size, seed)};
+    HeadArray array{{{}, case_.offset, case_.key_heads * head_size, head_size, features},
+                    eighths(case_.batch * case_.key_heads * head_size, seed)};
     for (i64 head = 0; head < case_.batch * case_.key_heads; ++head) {
       std::fill_n(&array.at(0, head, case_.keys, 0), 3 * features, std::numeric_limits<f64>::quiet_NaN());
     }
@@ -128,7 +128,7 @@ class Problem {
 
   Stream stream_;
   Case case_;
-  Array query_, key_, value_, out_, mask_;
+  HeadArray query_, key_, value_, out_, mask_;
 };
 
 testing::AssertionResult is_right(const Stream& stream, const Case& sizes) {
@@ -208,18 +208,22 @@ TEST_P(Attention, ScoresThatStayInRegistersGiveTheSameResults) {
       {.type = S::bf16, .query_heads = 2, .key_heads = 1, .queries = 19, .keys = 53, .causal_offset = 34},
       {.type = S::bf16, .query_heads = 1, .key_heads = 1, .queries = 19, .causal_offset = -17},
       {.type = S::f16, .batch = 2, .queries = 3, .key_features = 7, .value_features = 21, .scale = -0.5F, .offset = 1}};
+  bool holds_queries = false;
   for (const Case& sizes : cases_for<Case>(device(), 2, cases)) {
     Problem problem(stream(), sizes);
-    launch(stream(), problem.described(), primitives::HeldAttention{16, 16});
+    holds_queries = !holds_queries;
+    launch(stream(), problem.described(), primitives::HeldAttention{16, 16, holds_queries});
     EXPECT_TRUE(problem.has_right_result());
   }
   if (!device().info().has_f16_tiles) return;
   for (const u32 features : {64U, 128U}) {
-    Problem problem(stream(), {S::f16, 1, 2, 1, 200, 333, features, features, 133});
-    const primitives::HeldAttention shape{features, features};
-    if (!fits(device().info(), problem.described(), shape)) continue;
-    launch(stream(), problem.described(), shape);
-    EXPECT_TRUE(problem.has_right_result());
+    for (const primitives::HeldAttention shape :
+         {primitives::HeldAttention{features, features}, {features, 32, true}}) {
+      Problem problem(stream(), {features == 64 ? S::f16 : S::bf16, 1, 2, 1, 200, 333, features, features, 133});
+      if (!fits(device().info(), problem.described(), shape)) continue;
+      launch(stream(), problem.described(), shape);
+      EXPECT_TRUE(problem.has_right_result()) << features << " features, " << shape.keys << " keys";
+    }
   }
 }
 

@@ -3,19 +3,22 @@
 #include <reprise/tiles.hpp>
 
 #include "ir/types.hpp"
+#include "lang/tiles.hpp"
 
 namespace reprise::test {
 namespace {
 
 constexpr u32 kShortfall = 8;
 
+u32 shortfall_of(const TileProduct& product) { return product.fills_tiles ? 0 : kShortfall; }
+
 template <class T>
 AnyKernel typed_kernel(const TileProduct& product, Bounds bounds) {
   using Sum = typename Accumulator<T>::Sum;
   const auto body = [&](Span<const T> a, Val<u32> a_pitch, Span<const T> b, Val<u32> b_pitch, Span<Sum> out,
                         Val<u32> inner) {
-    const Val<u32> rows = constant(product.rows - kShortfall);
-    const Val<u32> columns = constant(product.columns - kShortfall);
+    const Val<u32> rows = constant(product.rows - shortfall_of(product));
+    const Val<u32> columns = constant(product.columns - shortfall_of(product));
     const Val<u32> step = constant(product.inner);
     const auto stages = [&](u32 outer, bool is_along_inner) {
       return is_along_inner ? SharedTile<T>(outer, product.inner, 2) : SharedTile<T>(product.inner, outer, 2);
@@ -67,8 +70,8 @@ AnyKernel kernel_for(const TileProduct& product, Bounds bounds) {
 
 testing::AssertionResult multiplies_rightly(const Stream& stream, const TileProduct& product, const AnyKernel& kernel,
                                             u32 skew) {
-  const u32 rows = product.rows - kShortfall;
-  const u32 columns = product.columns - kShortfall;
+  const u32 rows = product.rows - shortfall_of(product);
+  const u32 columns = product.columns - shortfall_of(product);
   const u32 inner = 3 * product.inner - kShortfall;
   const u32 a_pitch = (product.a_is_transposed ? rows : inner) + skew;
   const u32 b_pitch = (product.b_is_transposed ? inner : columns) + skew;
@@ -90,6 +93,39 @@ testing::AssertionResult multiplies_rightly(const Stream& stream, const TileProd
       upload_as(stream, product.type, a), a_pitch, upload_as(stream, product.type, b), b_pitch, out, inner};
   stream.launch(kernel, groups(1), arguments);
   return are_close(read_numbers(stream, out), expected) << " in " << product;
+}
+
+AnyKernel twice_by_rows() {
+  const auto body = [](Span<const f16> /*numbers*/, Span<f32> /*out*/) {
+    const auto tile_of = [&](u32 rows) {
+      const lang::Tile tile = detail::trace::shared_tile(ScalarType::f16, rows, 32, 1, {});
+      lang::load_tile(tile,
+                      {lang::AnySpan::parameter(0),
+                       lang::AnyVal(rows).to<i64>(),
+                       {lang::AnyVal(rows).to<u32>(), lang::AnyVal(32).to<i64>()},
+                       {lang::AnyVal(32).to<u32>(), 1}},
+                      0, 0);
+      return tile;
+    };
+    const lang::Tile a = tile_of(64);
+    const lang::Tile b = tile_of(32);
+    await_tiles();
+    const lang::TileSums first = detail::trace::tile_sums(ScalarType::f16, 64, 32, {});
+    lang::for_range(0, 2, 1, [&](const lang::AnyVal&) { lang::multiply_tiles(first, a, b, {true, true}); });
+    const lang::TileSums second = detail::trace::tile_sums(ScalarType::f16, 64, 32, {});
+    lang::multiply_held(second, lang::load_sums(first), b);
+    u32 held = 0;
+    for (const lang::AnyVal& sum : lang::load_sums(second))
+      lang::AnySpan::parameter(1).store(lang::AnyVal(local_id()) * 16 + held++, sum);
+  };
+  return Kernel{"twice_by_rows", body, {.group_size = {128}, .bounds = Bounds::off}};
+}
+
+std::vector<f32> results_by_rows(const Stream& stream, const AnyKernel& kernel) {
+  const AnyBuffer numbers = upload_as(stream, ScalarType::f16, whole_numbers(std::size_t{66} * 32, 1));
+  const Buffer<f32> out = stream.alloc<f32>(64 * 32);
+  stream.launch(kernel, groups(1), std::vector<Argument>{numbers, out});
+  return stream.read(out);
 }
 
 }  // namespace reprise::test

@@ -17,6 +17,8 @@ struct TileProduct {
   u32 group_size = 0;
   bool a_is_transposed = false;
   bool b_is_transposed = false;
+  /// The operands fall short of the tiles only in the last turn, and not on their other side.
+  bool fills_tiles = false;
 
   friend std::ostream& operator<<(std::ostream& stream, const TileProduct& product);
 };
@@ -26,5 +28,10 @@ AnyKernel kernel_for(const TileProduct& product, Bounds bounds = Bounds::on);
 /// Runs `kernel` in its place. Rows that are `skew` elements longer than they need be are not aligned.
 testing::AssertionResult multiplies_rightly(const Stream& stream, const TileProduct& product, const AnyKernel& kernel,
                                             u32 skew = 0);
+
+/// `a * b * b`, for `a` of 64 by 32, with the first product made twice in a loop and never stored.
+AnyKernel twice_by_rows();
+/// Of that kernel, or of one that was made from it.
+std::vector<f32> results_by_rows(const Stream& stream, const AnyKernel& kernel);
 
 }  // namespace reprise::test

@@ -41,6 +41,16 @@ TEST_P(Tiles, SpreadOverGroupsWithOneSumEachOrMany) {
   }
 }
 
+// A card may copy these in bulk, and then the last, partial one in the usual way.
+TEST_P(Tiles, MultiplyOperandsThatFillTheirTiles) {
+  if (!device().info().has_f16_tiles) {
+    EXPECT_TRUE(is_right(stream(), {S::f16, 16, 16, 16, 32, false, false, true}));
+    return;
+  }
+  EXPECT_TRUE(is_right(stream(), {S::f16, 64, 16, 32, 128, false, false, true}, Bounds::on));
+  EXPECT_TRUE(is_right(stream(), {S::bf16, 128, 128, 16, 256, true, true, true}));
+}
+
 TEST_P(Tiles, ElementsCanBeStoredAndSumsChanged) {
   const Kernel kernel{"square_twice",
                       [](Span<f32> out) {

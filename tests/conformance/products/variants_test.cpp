@@ -28,6 +28,7 @@ std::vector<Variant> every_form(const DeviceInfo& device) {
   const u32 lanes = device.subgroup_size;
   return {{Tiled{16, 32, 16, 3, 64}},
           {Tiled{32, 16, 16, 2, 32, true}, 2},
+          {Tiled{16, 32, 16, 1, 64}},
           {Streamed{.rows = 2, .columns = 2, .along_inner = true, .run = 4, .inner_threads = 2 * lanes}},
           {Streamed{.along_inner = true, .unroll = 2, .inner_threads = 2, .column_threads = lanes}, 3},
           {Streamed{.rows = 2, .columns = 4, .run = 4, .unroll = 2, .inner_threads = lanes, .column_threads = 2}},

@@ -48,6 +48,16 @@ class NativeWriter {
       case Kind::end_warp_group: return statement("wgmma.commit_group.sync.aligned;");
       case Kind::wait_for_warp_group: return sums() + statement("wgmma.wait_group.sync.aligned 0;") + pins();
       case Kind::wait_for_earlier_products: return sums() + statement("wgmma.wait_group.sync.aligned 1;") + pins();
+      case Kind::describe_source:
+        return fmt::format("bulk.describe<{}, {}, {}>({}, v{}, v{}, v{});", native_.rows, panel_width(native_.columns),
+                           native_.columns / panel_width(native_.columns), instruction_.offset_bytes,
+                           instruction_.operands[0], instruction_.operands[1], instruction_.operands[2]);
+      case Kind::publish_sources:
+        return fmt::format("bulk.publish({}, {});", instruction_.offset_bytes, instruction_.target);
+      case Kind::bulk_copy:
+        return fmt::format("bulk.copy({}, {}, v{}, {});", instruction_.offset_bytes, shared_address(),
+                           instruction_.operands[1], 2 * native_.rows * native_.columns);
+      case Kind::await_bulk_copies: return fmt::format("bulk.await({});", instruction_.offset_bytes);
       case Kind::publish_to_warp_groups: break;
     }
     return statement("fence.proxy.async.shared::cta;");
@@ -118,12 +128,14 @@ class NativeWriter {
 
 Native Native::of(const Instruction& instruction) {
   const u64 bits = instruction.immediate;
-  return {static_cast<Kind>(bits & 0xffU), static_cast<ScalarType>(bits >> 8U & 0xffU), (bits >> 16U & 1U) != 0,
-          (bits >> 17U & 1U) != 0};
+  return {static_cast<Kind>(bits & 0xffU), static_cast<ScalarType>(bits >> 8U & 0xffU),
+          (bits >> 16U & 1U) != 0,         (bits >> 17U & 1U) != 0,
+          static_cast<u16>(bits >> 32U),   static_cast<u16>(bits >> 48U)};
 }
 
 u64 Native::immediate() const {
-  return static_cast<u64>(kind) | static_cast<u64>(type) << 8U | u64{a_is_turned} << 16U | u64{b_is_turned} << 17U;
+  return static_cast<u64>(kind) | static_cast<u64>(type) << 8U | u64{a_is_turned} << 16U | u64{b_is_turned} << 17U |
+         u64{rows} << 32U | u64{columns} << 48U;
 }
 
 std::string native_code(const Instruction& instruction, const ir::Kernel& kernel, Names& names) {

@@ -32,6 +32,14 @@ struct Native {
     wait_for_earlier_products,
     /// Lets `wgmma` see what this thread has stored.
     publish_to_warp_groups,
+    /// Makes tensor map `offset_bytes`, for tiles of `rows` by `columns`: (address, u32 size, u64 row stride).
+    describe_source,
+    /// Hands the maps that were just made, `offset_bytes` up to `target`, to the copy engine.
+    publish_sources,
+    /// `cp.async.bulk.tensor` of a whole tile by map `offset_bytes`: (index, u32 index in the source).
+    bulk_copy,
+    /// As `await_copies`, with `offset_bytes` batches pending.
+    await_bulk_copies,
   };
 
   Kind kind = Kind::copy;
@@ -39,10 +47,16 @@ struct Native {
   /// The operand's rows in memory do not run along the inner axis. `load_fragments` has only the first.
   bool a_is_turned = false;
   bool b_is_turned = false;
+  /// Of a tile that is copied in bulk.
+  u16 rows = 0;
+  u16 columns = 0;
 
   static Native of(const ir::Instruction& instruction);
   [[nodiscard]] u64 immediate() const;
 };
+
+/// A tile of halves is stored as panels of this many columns, each row-major.
+constexpr u32 panel_width(u32 columns) { return columns < 64 ? columns : 64; }
 
 inline bool is_native(const ir::Instruction& instruction, Native::Kind kind) {
   return instruction.op == ir::Op::native && Native::of(instruction).kind == kind;

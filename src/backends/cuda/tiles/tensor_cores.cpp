@@ -28,14 +28,11 @@ constexpr u32 kBlock = 16;
 constexpr u32 kHeldInBlock = kBlock * kBlock / kWarpSize;
 constexpr u32 kWarpGroupRows = kWarpsInWarpGroup * kBlock;
 
-/// A tile is stored as panels of this many columns, each row-major.
-u32 panel_width(const TileShape& tile) { return std::min(tile.columns, 64U); }
-
 /// Within a panel, bits 7 and up of an element's byte offset are XORed into bits 4 and up, as many as a row has chunks.
 /// That is the swizzle that `wgmma` reads, and it spreads the eight rows of an `ldmatrix` over all the banks.
 template <class Number>
 Number offset_in(const TileShape& tile, Number row, Number column) {
-  const u32 width = panel_width(tile);
+  const u32 width = panel_width(tile.columns);
   const auto width_bits = static_cast<u32>(std::countr_zero(width));
   const Number swizzle = ((row >> (6 - width_bits)) & (width / 8 - 1)) << 3U;
   return (column >> width_bits) * (tile.rows * width) + row * width + ((column & (width - 1)) ^ swizzle);
@@ -54,7 +51,7 @@ struct Operand {
 
   /// All of a `wgmma` descriptor but the address. Distances are in units of 16 bytes.
   [[nodiscard]] u64 descriptor_fields() const {
-    const u64 width = panel_width(tile);
+    const u64 width = panel_width(tile.columns);
     const u64 between_panels = is_turned ? tile.rows * width / 8 : 1;
     const u64 between_eights_of_rows = width;
     const u64 swizzle = width == 64 ? 1 : width == 32 ? 2 : 3;
@@ -86,7 +83,7 @@ std::optional<Deal> deal_to_warp_groups(const TileShape& shape, u32 group_size) 
   if (down == 0) return std::nullopt;
   const Deal deal{down, units / down, true, shape.rows / down, shape.columns * down / units};
   // A descriptor cannot start inside a panel's row.
-  return deal.columns >= panel_width(shape) ? std::optional(deal) : std::nullopt;
+  return deal.columns >= panel_width(shape.columns) ? std::optional(deal) : std::nullopt;
 }
 
 /// Each warp gets as square a part as may be, which needs the fewest fragments.

@@ -1,7 +1,10 @@
 #include "backends/vulkan/passes/use_matrix_units.hpp"
 
-#include <bit>
+#include <optional>
+#include <utility>
 
+#include "backends/vulkan/passes/matrix_operation.hpp"
+#include "backends/vulkan/passes/row_layout.hpp"
 #include "ir/passes/expand_tiles.hpp"
 
 namespace reprise::vulkan {
@@ -18,17 +21,10 @@ using Values = ir::TileCode::Values;
 /// A chunk of padding starts the rows of a matrix in different banks.
 u32 pitch_of(const TileShape& tile) { return tile.columns + tile.chunk(); }
 
-Expr emit(MatrixOperation operation, const Values& operands, ir::Instruction instruction = {.type = S::u32}) {
-  ir::Builder& builder = operands.front().builder();
-  instruction.op = Op::native;
-  instruction.immediate = operation.immediate();
-  for (const Expr& operand : operands) instruction.operands.push_back(operand.id());
-  return {builder, builder.define(std::move(instruction))};
-}
-
-Expr load(MatrixOperation operation, u32 memory, Expr index, u32 pitch) {
-  const u32 bytes = ir::size_bytes(operation.type);
-  return emit(operation, {index * bytes}, {.type = S::u32, .target = memory, .offset_bytes = pitch * bytes});
+Values reordered(const Values& elements) {
+  Values result = elements;
+  for (u32 held = 0; held < elements.size(); ++held) result[held] = elements[in_other_order(held)];
+  return result;
 }
 
 /// The part of the sums that one subgroup has.
@@ -49,7 +45,8 @@ class MatrixTiles final : public ir::TileCode {
     return (type == S::f16 && units_.has_f16) || (type == S::bf16 && units_.has_bf16);
   }
   [[nodiscard]] bool can_spread(const TileShape& shape, u32 group_size) const override {
-    return !shape.is_by_rows && group_size >= subgroup_size_ && shape.rows * shape.columns >= group_size * held();
+    if (shape.is_by_rows) return may_hold_by_rows(units_, subgroup_size_);
+    return group_size >= subgroup_size_ && shape.rows * shape.columns >= group_size * held();
   }
 
   [[nodiscard]] Expr index(const TileShape& shape, Expr row, Expr column) const override {
@@ -59,7 +56,7 @@ class MatrixTiles final : public ir::TileCode {
   /// Vulkan does not say which lane holds which element, so a matrix of the elements' own numbers is loaded.
   [[nodiscard]] Values positions(ir::Builder& builder, const TileShape& shape, bool of_rows) const override {
     const Part part = part_of(builder, shape);
-    Values in_matrix = split(load({}, table_, part.first_row.like(0), units_.columns));
+    Values in_matrix = split_matrix({}, load_matrix({}, table_, part.first_row.like(0), units_.columns), held());
     for (Expr& number : in_matrix) {
       number = of_rows ? part.first_row + number.cast(S::u32) / units_.columns
                        : part.first_column + (number.cast(S::u32) & (units_.columns - 1));
@@ -80,12 +77,17 @@ class MatrixTiles final : public ir::TileCode {
       const TileShape tile = use == Use::a ? shape.a() : shape.b();
       const bool is_transposed = use == Use::a ? shape.a_is_transposed : shape.b_is_transposed;
       const Expr start = use == Use::a ? product.a_start : product.b_start;
-      return load({Kind::load, use, shape.type, is_transposed}, product.memory,
-                  start + (is_transposed ? index(tile, column, row) : index(tile, row, column)), pitch_of(tile));
+      return load_matrix({Kind::load, use, shape.type, is_transposed}, product.memory,
+                         start + (is_transposed ? index(tile, column, row) : index(tile, row, column)), pitch_of(tile));
     };
+    const auto held_operand = [&](u32 step) {
+      const auto first = product.a.begin() + step / units_.inner * held();
+      return make_matrix({Kind::join, Use::a, shape.type}, reordered({first, first + held()}));
+    };
+    if (shape.is_by_rows) sums = reordered(sums);
     Values matrices;
     for (auto first = sums.begin(); first != sums.end(); first += held()) {
-      matrices.push_back(emit({Kind::join}, {first, first + held()}));
+      matrices.push_back(make_matrix({Kind::join}, {first, first + held()}));
     }
     for (u32 step = 0; step < shape.inner; step += units_.inner) {
       const Expr inner = part.first_row.like(step);
@@ -95,39 +97,33 @@ class MatrixTiles final : public ir::TileCode {
       }
       auto matrix = matrices.begin();
       for (u32 row = 0; row < part.rows; row += units_.rows) {
-        const Expr left = load_operand(Use::a, part.first_row + row, inner);
+        const Expr left = shape.a_is_held ? held_operand(step) : load_operand(Use::a, part.first_row + row, inner);
         for (const Expr& factor : right) {
-          *matrix = emit({Kind::multiply}, {left, factor, *matrix});
+          *matrix = make_matrix({Kind::multiply}, {left, factor, *matrix});
           ++matrix;
         }
       }
     }
     sums.clear();
     for (const Expr& matrix : matrices) {
-      const Values own = split(matrix);
+      const Values own = split_matrix({}, matrix, held());
       sums.insert(sums.end(), own.begin(), own.end());
     }
-    return sums;
+    return shape.is_by_rows ? reordered(sums) : sums;
   }
 
  private:
   [[nodiscard]] u32 held() const { return units_.rows * units_.columns / subgroup_size_; }
 
-  [[nodiscard]] Values split(Expr matrix) const {
-    const Expr first = emit({Kind::split}, {matrix}, {.type = S::f32, .lanes = static_cast<u8>(held())});
-    Values own;
-    for (u32 lane = 0; lane < held(); ++lane) own.push_back(first.with_id(first.id() + lane));
-    return own;
-  }
-
   /// As square as may be, which needs the fewest loads.
   [[nodiscard]] Part part_of(ir::Builder& builder, const TileShape& shape) const {
+    const Expr subgroup(builder, builder.emit(Op::subgroup_id, S::u32, {}));
+    if (shape.is_by_rows) return {units_.rows, shape.columns, subgroup * units_.rows, subgroup.like(0)};
     u32 rows = shape.rows;
     u32 columns = shape.columns;
     for (u32 size = subgroup_size_; size < builder.kernel().options.group_size.x; size *= 2) {
       (columns == units_.columns || (rows > columns && rows > units_.rows) ? rows : columns) /= 2;
     }
-    const Expr subgroup(builder, builder.emit(Op::subgroup_id, S::u32, {}));
     const u32 down = shape.rows / rows;
     return {rows, columns, (subgroup & (down - 1)) * rows, subgroup / down * columns};
   }
@@ -157,16 +153,14 @@ void add_table(ir::Kernel& kernel, u32 count) {
 
 }  // namespace
 
-MatrixOperation MatrixOperation::of(const ir::Instruction& instruction) {
-  return std::bit_cast<MatrixOperation>(static_cast<u32>(instruction.immediate));
-}
-
-u64 MatrixOperation::immediate() const { return std::bit_cast<u32>(*this); }
-
 void use_matrix_units(ir::Kernel& kernel, const Features& features) {
-  if (ir::expand_tiles(kernel, MatrixTiles(features, static_cast<u32>(kernel.memories.size())))) {
-    add_table(kernel, features.matrix_units.rows * features.matrix_units.columns);
+  const auto table = static_cast<u32>(kernel.memories.size());
+  std::optional<ir::Kernel> original = multiplies_by_rows(kernel) ? std::optional(kernel) : std::nullopt;
+  if (!ir::expand_tiles(kernel, MatrixTiles(features, table))) return;
+  if (original && may_hold_by_rows(features.matrix_units, features.subgroups.size)) {
+    check_row_layout(kernel, std::move(*original), table);
   }
+  add_table(kernel, features.matrix_units.rows * features.matrix_units.columns);
 }
 
 }  // namespace reprise::vulkan

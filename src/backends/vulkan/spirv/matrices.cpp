@@ -1,6 +1,6 @@
 #include "backends/vulkan/spirv/matrices.hpp"
 
-#include "backends/vulkan/passes/use_matrix_units.hpp"
+#include "backends/vulkan/passes/matrix_operation.hpp"
 
 namespace reprise::vulkan {
 namespace {
@@ -39,6 +39,10 @@ void write_matrix_operation(Values& values, Storage& storage, const MatrixUnits&
   const MatrixOperation operation = MatrixOperation::of(instruction);
   const Id type = matrix_type(values, units, operation);
   const auto operand = [&](std::size_t index) { return values.operand(instruction, index); };
+  const Id component = component_type(values, operation.type);
+  const auto convert = [&](Id to, Id value) {
+    return operation.type == S::f32 ? value : module.compute(spv::OpFConvert, to, {value});
+  };
   Id& result = values[instruction.result];
   switch (operation.kind) {
     case Kind::load: {
@@ -52,9 +56,9 @@ void write_matrix_operation(Values& values, Storage& storage, const MatrixUnits&
       return;
     }
     case Kind::join:
-      result = module.constant(spv::OpConstantComposite, type, {values.constant(S::f32, 0)});
+      result = module.constant(spv::OpConstantComposite, type, {module.constant(spv::OpConstant, component, {0})});
       for (u32 lane = 0; lane < instruction.operands.size(); ++lane) {
-        result = module.compute(spv::OpCompositeInsert, type, {operand(lane), result, lane});
+        result = module.compute(spv::OpCompositeInsert, type, {convert(component, operand(lane)), result, lane});
       }
       return;
     case Kind::multiply:
@@ -62,7 +66,8 @@ void write_matrix_operation(Values& values, Storage& storage, const MatrixUnits&
       return;
     case Kind::split:
       for (u32 lane = 0; lane < instruction.lanes; ++lane) {
-        values[instruction.result + lane] = values.compute(spv::OpCompositeExtract, S::f32, {operand(0), lane});
+        values[instruction.result + lane] =
+            convert(values.type(S::f32), module.compute(spv::OpCompositeExtract, component, {operand(0), lane}));
       }
   }
 }
