@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <span>
 
 #include "base/errors.hpp"
 #include "ir/types.hpp"
@@ -25,6 +26,8 @@ constexpr u32 kFeaturesInFlight = 64;
 
 constexpr auto kTiles = std::to_array<TiledAttention>({{64, 64, 128}, {64, 32, 128}, {32, 32, 128}, {32, 16, 64}});
 constexpr auto kHeldTiles = std::to_array<HeldAttention>({{128, 128}, {128, 64}, {64, 64}});
+constexpr auto kHeldTilesInLittleMemory =
+    std::to_array<HeldAttention>({{128, 64, true}, {128, 32, true}, {64, 64, true}, {64, 32, true}});
 
 bool is_gpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu && device.kind != DeviceKind::software; }
 
@@ -109,19 +112,23 @@ std::optional<TiledAttention> tiled_shape(const DeviceInfo& device, const Attent
 }
 
 std::optional<HeldAttention> held_shape(const DeviceInfo& device, const Attention& problem) {
-  // Only CUDA's matrix units are known to hold sums by rows, and only there does a group get this much shared memory.
-  constexpr u32 kLeastSharedBytes = 96 * 1024;
   const ScalarType type = problem.query.buffer.type().scalar;
   const bool has_units =
       type == ScalarType::f16 ? device.has_f16_tiles : type == ScalarType::bf16 && device.has_bf16_tiles;
-  if (!has_units || device.max_shared_bytes < kLeastSharedBytes || problem.mask.buffer || problem.soft_cap ||
-      problem.queries.typical <= kMostStreamedQueries) {
+  // Only NVIDIA's units are known to hold sums by rows, and only they get this much shared memory. Others would give
+  // the same results, slowly.
+  constexpr u32 kAmpleSharedBytes = 96 * 1024;
+  const bool is_ample = device.max_shared_bytes >= kAmpleSharedBytes;
+  if (!has_units || !(is_ample || device.description.starts_with("NVIDIA")) || problem.mask.buffer ||
+      problem.soft_cap || problem.queries.typical <= kMostStreamedQueries) {
     return std::nullopt;
   }
   const u64 heads = std::min(magnitude(problem.batch.typical) * magnitude(problem.query_heads.typical), u64{1} << 20U);
-  for (const HeldAttention& shape : kHeldTiles) {
+  std::span<const HeldAttention> shapes = kHeldTiles;
+  if (!is_ample) shapes = kHeldTilesInLittleMemory;
+  for (const HeldAttention& shape : shapes) {
     const bool fills_device = magnitude(problem.queries.typical) / shape.queries * heads >= device.compute_units;
-    if ((fills_device || &shape == &kHeldTiles.back()) && fits(device, problem, shape)) return shape;
+    if ((fills_device || shape.queries == shapes.back().queries) && fits(device, problem, shape)) return shape;
   }
   return std::nullopt;
 }
