@@ -12,7 +12,7 @@ namespace reprise::graph {
 
 /// What one snapshot may take of one device. Past either limit, arcs go in windows or the call is `too_large`.
 struct MemoryLimits {
-  /// For all its arrays there. Zero means what it has now, and three quarters of the memory that is free.
+  /// For all its arrays there, and a call's working memory. Zero lets arrays take three quarters of what is free.
   u64 budget_bytes = 0;
   /// For one buffer. Zero means the device's largest.
   u64 max_buffer_bytes = 0;
