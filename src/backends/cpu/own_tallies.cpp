@@ -16,9 +16,9 @@ constexpr double kMergedBytesPerNanosecond = 1;
 
 template <class T>
 void merge_as(ir::Op combine, const std::byte* copy, u64 buffer, u64 size_bytes) {
-  const T* const from = reinterpret_cast<const T*>(copy);
+  const std::span from(reinterpret_cast<const T*>(copy), size_bytes / sizeof(T));
   T* const to = reinterpret_cast<T*>(buffer);
-  const auto with = [&](auto operation) { std::transform(from, from + size_bytes / sizeof(T), to, to, operation); };
+  const auto with = [&](auto operation) { std::transform(from.begin(), from.end(), to, to, operation); };
   switch (combine) {
     case ir::Op::add: return with(std::plus<std::make_unsigned_t<T>>());
     case ir::Op::min: return with([](T a, T b) { return std::min(a, b); });
