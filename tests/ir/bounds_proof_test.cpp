@@ -91,6 +91,9 @@ TEST(BoundsProof, ItAssumesNothingOfMemoryVariablesAlignmentOrAZeroDivisor) {
   EXPECT_FALSE(proves([](Span<u32> x, Val<u32> n) { x[x[n].load()] = 1; }, {100, 0, 1}));
   EXPECT_TRUE(proves([](Span<u32> x, Val<u32> n) { x[x[n].load() % 100] = 1; }, {100, 0, 1}));
   EXPECT_FALSE(proves([](Span<u32> x, Val<u32> n) { x[global_id() - global_id() / n * n] = 1; }, {5, 0, 10}));
+  EXPECT_FALSE(proves(
+      [](Span<u32> x, Val<u32> n) { if_(global_id() % n < 5, [&] { x[global_id() - global_id() / n * n] = 1; }); },
+      {5, 0, 10}));
   EXPECT_FALSE(proves([](Span<u32> /*x*/, Val<u32> n) { Shared<u32>(4)[n] = 1; }, {100, 4, 1}));
   EXPECT_FALSE(proves(
       [](Span<u32> x, Val<u32> n) {

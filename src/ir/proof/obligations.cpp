@@ -117,14 +117,16 @@ class Collector {
     return it.op == Op::for_ ? add(term) : intern(as_remainder(term).value_or(term));
   }
 
-  /// `a - a / b * b`. It differs from the remainder only where `b` is zero, of which an interval knows nothing.
+  /// `a - a / b * b`. It differs from the remainder only where `b` is zero, of which an interval knows nothing. Its
+  /// immediate keeps it apart from `a % b`, since a guard on one then says nothing of the other.
   [[nodiscard]] std::optional<Term> as_remainder(const Term& term) const {
     const Term& product = terms_[term.operands[1]];
     if (term.op != Op::subtract || product.op != Op::multiply) return std::nullopt;
     for (const u32 side : {0U, 1U}) {
       const std::array<TermId, 3> operands{term.operands[0], product.operands[1 - side], 0};
       const Term& quotient = terms_[product.operands[side]];
-      if (quotient.op == Op::divide && quotient.operands == operands) return Term{Op::remainder, term.type, operands};
+      if (quotient.op != Op::divide || quotient.operands != operands) continue;
+      return Term{Op::remainder, term.type, operands, 1};
     }
     return std::nullopt;
   }
