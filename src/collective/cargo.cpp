@@ -1,10 +1,11 @@
 #include "collective/cargo.hpp"
 
+#include <reprise/detail/pending_faults.hpp>
+
 #include <algorithm>
 #include <cstdint>
 
 #include "base/handles.hpp"
-#include "runtime/device_state.hpp"
 
 namespace reprise::collective {
 
@@ -37,9 +38,8 @@ Cargo::Input Cargo::add_input(const AnyBuffer& buffer, std::optional<InPlace> al
   // So that it waits for no other reader.
   AnyBuffer input = buffer;
   detail::Handles::read_only(input) = true;
-  const Device device = stream_.device();
   // In this order: a fault that is found in between is then a known one.
-  const bool is_in_doubt = goes_before_verdicts_ && detail::Handles::state(device)->scheduler.may_yet_fault();
+  const bool is_in_doubt = goes_before_verdicts_ && detail::may_yet_fault(stream_);
   void* const pointer = native_handle(stream_, input, {.wait = !goes_before_verdicts_});
   const auto begin = reinterpret_cast<std::uintptr_t>(pointer);
   for (std::size_t index = 0; index < outputs_.size(); ++index) {

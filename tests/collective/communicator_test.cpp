@@ -1,5 +1,6 @@
 #include <mpi.h>
 #include <reprise/collective.hpp>
+#include <reprise/tensor.hpp>
 
 #include <chrono>
 #include <cmath>
@@ -153,6 +154,24 @@ TEST_P(Ranks, AFaultThatIsFoundAfterTheDataHasLeftStillMarksEveryOutput) {
         EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"poke"}, [&] { stream().sync(); }));
       }
     }
+  }
+}
+
+TEST_P(Ranks, AFaultInPendingTensorOpsReachesTheRanksThatReceive) {
+  detail::Handles::state(ranks())->sends_before_verdicts = true;
+  const Tensor target = tensor(stream(), Values{1, 2});
+  const Tensor table = tensor(stream(), Values{3, 4});
+  const Tensor indices = tensor(stream(), Values{0, 9});
+  const AnyBuffer sent = target.buffer();
+  const Buffer<u32> received = own(2);
+  stream().sync();
+  if (rank() == last()) {
+    target.assign({{0, 2}}, gather(table, indices));
+    ranks().broadcast(stream(), sent, last());
+    EXPECT_THROW((void)target.to_vector<u32>(), Error);
+  } else {
+    ranks().broadcast(stream(), received, last());
+    EXPECT_TRUE(is_marked(stream(), received, ErrorCode::kernel_fault, {on_the_last()}));
   }
 }
 

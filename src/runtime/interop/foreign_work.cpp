@@ -2,6 +2,7 @@
 // carries the marks.
 
 #include <fmt/core.h>
+#include <reprise/detail/pending_faults.hpp>
 #include <reprise/interop.hpp>
 
 #include "base/errors.hpp"
@@ -95,6 +96,13 @@ bool prepare(StreamState& stream, const ForeignWork& work, bool is_on_host) {
 }
 
 }  // namespace
+
+bool may_yet_fault(const Stream& stream) {
+  const StreamState& state = *Handles::state(stream);
+  state.require_not_recording("may_yet_fault");
+  return state.device->scheduler.may_yet_fault();
+}
+
 }  // namespace detail
 
 void order_before(const Stream& stream, CudaStream foreign, const ForeignWork& work) {
