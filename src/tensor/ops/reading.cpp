@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/process.hpp"
 #include "ir/types.hpp"
 #include "tensor/ops/operands.hpp"
 #include "tensor/segments/lane.hpp"
@@ -43,7 +44,12 @@ void Tensor::read_bytes(std::span<std::byte> bytes) const {
     throw bad_argument("read_bytes", "bytes", fmt::format("{} long", size_bytes), std::to_string(bytes.size()));
   }
   const Tensor ordered = lazy::dense(*this);
-  ordered.stream().read_bytes(lazy::elements_of(ordered, false), bytes);
+  try {
+    ordered.stream().read_bytes(lazy::elements_of(ordered, false), bytes);
+  } catch (const Error&) {
+    if (!detail::is_forked()) lazy::array_of(ordered).lane.note_failed_read();
+    throw;
+  }
 }
 
 AnyScalar Tensor::item_as(ElementType wanted) const {

@@ -86,13 +86,18 @@ void EarlyStart::learn(const Segment& segment, const Plan& plan) {
 }
 
 void EarlyStart::end_step(bool ends_in_read) {
+  last_was_cut_ = std::exchange(was_cut_, false);
   // Another step that only starts alike, as a model with fewer layers does, must run whole to get cuts of its own.
-  if (std::exchange(was_cut_, false) && step_ != known_) {
+  if (last_was_cut_ && step_ != known_) {
     known_.clear();
     cuts_.clear();
   }
   step_.clear();
   next_cut_ = ends_in_read && !cuts_.empty() ? cuts_.front() : kNever;
+}
+
+void EarlyStart::note_failure() {
+  if (!last_was_cut_) next_cut_ = kNever;
 }
 
 }  // namespace reprise::lazy

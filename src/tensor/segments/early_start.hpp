@@ -25,6 +25,8 @@ class EarlyStart {
   void learn(const Segment& segment, const Plan& plan);
   /// After a read the device has nothing left to do.
   void end_step(bool ends_in_read);
+  /// Some marks are cleared only by the recording that made them, so a step that failed whole is tried again whole.
+  void note_failure();
 
  private:
   static constexpr std::size_t kNever = ~std::size_t{0};
@@ -37,6 +39,7 @@ class EarlyStart {
   std::vector<u32> cuts_;
   std::size_t next_cut_ = kNever;
   bool was_cut_ = false;
+  bool last_was_cut_ = false;
 };
 
 }  // namespace reprise::lazy

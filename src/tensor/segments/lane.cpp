@@ -169,6 +169,11 @@ void Lane::drop(Array& array) noexcept {
   if (is_awaited && !detail::is_exiting()) run(array.stream);
 }
 
+void Lane::note_failed_read() {
+  const std::lock_guard lock(mutex_);
+  early_start_.note_failure();
+}
+
 void Lane::set_options(const Stream& stream, const TensorOptions& options) {
   run(stream);
   const std::lock_guard lock(mutex_);

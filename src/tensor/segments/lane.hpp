@@ -21,6 +21,7 @@ class Lane final : public detail::PendingWork {
   /// The array's memory, with the ops that write it issued. Throws its failure. With `exposes`, the user gets it.
   AnyBuffer buffer_of(Array& array, bool exposes);
   void drop(Array& array) noexcept;
+  void note_failed_read();
 
   void set_options(const Stream& stream, const TensorOptions& options);
   [[nodiscard]] TensorOptions options() const;

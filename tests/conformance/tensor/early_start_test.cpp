@@ -55,6 +55,26 @@ TEST_P(TensorEarlyStart, AStepThatOnlyStartsAlikeGetsCutsOfItsOwn) {
   EXPECT_EQ(counted([&] { (void)step(x, model).to_vector<f32>(); }).segments, parts());
 }
 
+TEST_P(TensorEarlyStart, AStepThatFailedIsClearedByItsRetryWhicheverTurnItWas) {
+  const std::vector<Tensor> model = layers();
+  const Tensor table = noise({3, 4});
+  const Tensor good = tensor(stream(), std::vector<u32>{1});
+  const Tensor bad = tensor(stream(), std::vector<u32>{9});
+  for (int failing = 1; failing < 4; ++failing) {
+    set_tensor_options(stream(), {});
+    const Tensor cache = noise({2, 4, 4});
+    stream().sync();
+    const auto run = [&](const Tensor& token) {
+      cache.assign({{0, 2}, {1, 2}}, gather(table, token).broadcast_to({2, 1, 4}));
+      return step(cache.reshape({8, 4}).slice({{1, 2}}) * 2, model).to_vector<f32>();
+    };
+    Floats expected;
+    for (int turn = 0; turn < failing; ++turn) expected = run(good);
+    EXPECT_THROW(run(bad), Error);
+    EXPECT_EQ(run(good), expected) << failing;
+  }
+}
+
 TEST_P(TensorEarlyStart, OtherOpsRecordingsAndStepsAfterNoReadStayWhole) {
   const std::vector<Tensor> model = layers();
   const Tensor x = noise({1, 4});
