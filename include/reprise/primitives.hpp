@@ -24,12 +24,10 @@ struct ScanOptions {
   std::optional<Count> row_length = {};
 };
 
-/// Which keys come first: the least, or the greatest.
-enum class SortOrder : u8 { ascending, descending };
-
 /// What the sorts of buffers take.
 struct SortOptions {
-  SortOrder order = SortOrder::ascending;
+  /// The greatest keys come first.
+  bool descending = false;
   /// At most one of these two is given.
   Buffer<const u32> count = {};
   std::optional<Count> row_length = {};
@@ -43,17 +41,17 @@ template <class Given>
 struct BufferTraits {};
 template <>
 struct BufferTraits<AnyBuffer> {
-  using CustomOutput = AnyBuffer;
+  using Output = AnyBuffer;
   static constexpr bool has_numbers = true, has_keys = true;
 };
 template <class T>
 struct BufferTraits<Buffer<T>> {
-  using CustomOutput = Buffer<std::remove_const_t<T>>;
+  using Output = Buffer<std::remove_const_t<T>>;
   static constexpr bool has_numbers = Number<std::remove_const_t<T>>, has_keys = Primitive<std::remove_const_t<T>>;
 };
 /// A writable buffer with the elements of `Given`.
 template <class Given>
-using OutputFor = typename BufferTraits<Given>::CustomOutput;
+using OutputFor = typename BufferTraits<Given>::Output;
 template <class Given>
 concept NumberBuffer = BufferTraits<Given>::has_numbers;
 template <class Given>

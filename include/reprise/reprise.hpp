@@ -4,8 +4,8 @@
 // <reprise/graph.hpp>, <reprise/matmul.hpp>, <reprise/tiles.hpp>, <reprise/interop.hpp> and <reprise/collective.hpp>.
 //
 // No name outside `detail` will change. A later release may add a field at the end of a struct, with a default that
-// keeps today's meaning, and an enumerator at the end of an enum: fill options with designated initialisers, and give
-// each `switch` a `default`.
+// keeps today's meaning, an enumerator at the end of an enum, and an overload: fill options with designated
+// initialisers, read results by their fields' names, and give each `switch` a `default`.
 
 #include <reprise/device.hpp>
 #include <reprise/error.hpp>

@@ -4,12 +4,14 @@
 #include <reprise/detail/durations.hpp>
 #include <reprise/detail/function_ref.hpp>
 #include <reprise/device.hpp>
+#include <reprise/error.hpp>
 #include <reprise/grid.hpp>
 #include <reprise/message.hpp>
 #include <reprise/readback.hpp>
 #include <reprise/recording.hpp>
 #include <reprise/write_view.hpp>
 
+#include <concepts>
 #include <functional>
 #include <initializer_list>
 #include <memory>

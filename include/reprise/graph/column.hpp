@@ -19,7 +19,8 @@ namespace reprise::graph {
 /// A cheap, thread-safe handle to one value for each node, or for each edge. The values never change.
 class Column {
  public:
-  /// Files' booleans are `u8`, their whole numbers `i64`, and their other numbers `f64`.
+  /// Files' booleans are `u8`, their whole numbers `i64`, and their other numbers `f64`. A later release may add
+  /// types at the end, so give `std::visit` a case for any other.
   using Data = std::variant<std::vector<u8>, std::vector<i32>, std::vector<u32>, std::vector<i64>, std::vector<f32>,
                             std::vector<f64>, std::vector<std::string>>;
 

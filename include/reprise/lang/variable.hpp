@@ -22,15 +22,18 @@ class Ref : public detail::Operators<std::remove_const_t<T>>, public detail::Ass
   explicit operator bool() const = delete;  // Not known while tracing: use rp::if_, rp::while_ or rp::select.
 
   // NOLINTBEGIN(misc-unconventional-assign-operator,performance-noexcept-move-constructor): these emit a store.
-  void operator=(detail::Operand<value_type> value) &&
-      requires(!std::is_const_v<T>) { detail::trace::store(place_, value.input); } void operator=(Ref&& other) &&
-      requires(!std::is_const_v<T>) { detail::trace::store(place_, detail::Internals::read(other, place_.line)); }
-      // NOLINTEND(misc-unconventional-assign-operator,performance-noexcept-move-constructor)
-
-      /// What the element holds now.
-      [[nodiscard]] Val<value_type> load() && {
-    return detail::wrap<value_type>(detail::trace::load(place_));
+  // clang-format off
+  void operator=(detail::Operand<value_type> value) && requires(!std::is_const_v<T>) {
+    detail::trace::store(place_, value.input);
   }
+  void operator=(Ref&& other) && requires(!std::is_const_v<T>) {
+    detail::trace::store(place_, detail::Internals::read(other, place_.line));
+  }
+  // NOLINTEND(misc-unconventional-assign-operator,performance-noexcept-move-constructor)
+
+  /// What the element holds now.
+  [[nodiscard]] Val<value_type> load() && { return detail::wrap<value_type>(detail::trace::load(place_)); }
+  // clang-format on
 
   /// A lane of a `Vec`, or an element of a member array. No other is touched.
   auto operator[](detail::Position position) &&

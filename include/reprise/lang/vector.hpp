@@ -16,9 +16,8 @@ template <class X>
 concept TracedVec = Traced<X> && is_vec<TypeOf<X>>;
 
 template <class X, class... Inputs>
-auto gather(const X& first, const Input& second, const Inputs&... rest) {
-  return wrap<Vec<TypeOf<X>, 2 + sizeof...(Inputs)>>(
-      trace::gather({Internals::read(first, second.line), second, rest...}));
+auto gather(const Inputs&... lanes) {
+  return wrap<Vec<TypeOf<X>, sizeof...(Inputs)>>(trace::gather({lanes...}));
 }
 
 template <class X>
@@ -28,23 +27,48 @@ Val<LaneOf<TypeOf<X>>> fold(std::string_view operation, const X& x, Line line) {
 
 }  // namespace detail::inline language
 
-/// A `Vec` of these lanes, of the first one's type. With up to four lanes, the others may be literals.
+/// A `Vec` of these lanes, which have one type. With up to four lanes, all but one may be literals.
 template <detail::TracedPrimitive X>
 auto vec(X&& x, detail::OperandLike<X> y) {
-  return detail::gather(x, y.input);
+  return detail::gather<X>(detail::Internals::read(x, y.input.line), y.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, X&& y) {
+  return detail::gather<X>(x.input, detail::Internals::read(y, x.input.line));
 }
 template <detail::TracedPrimitive X>
 auto vec(X&& x, detail::OperandLike<X> y, detail::OperandLike<X> z) {
-  return detail::gather(x, y.input, z.input);
+  return detail::gather<X>(detail::Internals::read(x, y.input.line), y.input, z.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, X&& y, detail::OperandLike<X> z) {
+  return detail::gather<X>(x.input, detail::Internals::read(y, x.input.line), z.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, detail::LiteralLike<X> y, X&& z) {
+  return detail::gather<X>(x.input, y.input, detail::Internals::read(z, x.input.line));
 }
 template <detail::TracedPrimitive X>
 auto vec(X&& x, detail::OperandLike<X> y, detail::OperandLike<X> z, detail::OperandLike<X> w) {
-  return detail::gather(x, y.input, z.input, w.input);
+  return detail::gather<X>(detail::Internals::read(x, y.input.line), y.input, z.input, w.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, X&& y, detail::OperandLike<X> z, detail::OperandLike<X> w) {
+  return detail::gather<X>(x.input, detail::Internals::read(y, x.input.line), z.input, w.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, detail::LiteralLike<X> y, X&& z, detail::OperandLike<X> w) {
+  return detail::gather<X>(x.input, y.input, detail::Internals::read(z, x.input.line), w.input);
+}
+template <detail::TracedPrimitive X>
+auto vec(detail::LiteralLike<X> x, detail::LiteralLike<X> y, detail::LiteralLike<X> z, X&& w) {
+  return detail::gather<X>(x.input, y.input, z.input, detail::Internals::read(w, x.input.line));
 }
 template <detail::TracedPrimitive X, detail::TracedAs<detail::TypeOf<X>>... Rest>
   requires(sizeof...(Rest) > 2)
 auto vec(X&& x, detail::OperandLike<X> y, Rest&&... rest) {
-  return detail::gather(x, y.input, detail::Internals::read(rest, y.input.line)...);
+  const detail::Line line = y.input.line;
+  return detail::gather<X>(detail::Internals::read(x, line), y.input, detail::Internals::read(rest, line)...);
 }
 
 /// The sum of the products of the lanes, from the first to the last.

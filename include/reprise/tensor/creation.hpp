@@ -21,7 +21,7 @@ Tensor tensor(const Stream& stream, std::initializer_list<T> values, const Shape
 /// With one axis.
 template <class Range, detail::Primitive T = detail::ElementOf<Range>>
 Tensor tensor(const Stream& stream, const Range& values) {
-  return tensor(stream, values, Shape(std::size(values)));
+  return tensor(stream, values, Shape(std::span(values).size()));
 }
 template <detail::Primitive T>
 Tensor tensor(const Stream& stream, std::initializer_list<T> values) {

@@ -34,9 +34,6 @@ void sort(const Stream& stream, const Method& method, Payload payload, const Any
                           : payload == Payload::values ? "sort_by_key"
                                                        : "sort_with_indices");
   checks.holds("keys", keys, [](ScalarType /*any*/) { return true; }, "numbers or bools");
-  if (options.order > SortOrder::descending) {
-    checks.refuse("order", "ascending or descending", std::to_string(static_cast<int>(options.order)));
-  }
   const u32 key_bits = checked_key_bits(checks, keys.type().scalar, options.key_bits);
   const Extent extent = checks.extent(stream, "keys", keys, options.count, options.row_length);
   const AnyBuffer nothing = stream.alloc<u32>(0);
@@ -45,7 +42,7 @@ void sort(const Stream& stream, const Method& method, Payload payload, const Any
               .to = {checks.output("sorted_keys", sorted_keys, keys.type(), extent.size), nothing},
               .extent = extent,
               .key_bits = key_bits,
-              .flip = options.order == SortOrder::descending ? ~u64{0} : 0,
+              .flip = options.descending ? ~u64{0} : 0,
               .mask = ~u64{0} >> (64 - key_bits)};
   if (payload == Payload::values) {
     job.from.values = checks.sized("values", values, extent.size);

@@ -90,7 +90,7 @@ Step row_step(const Node& node) {
       [regions, has_rows, length = node.sizes.back(), kind = node.kind(), flags = node.detail](const Issuer& issuer) {
         const AnyBuffer input = issuer.buffer(regions.back());
         const AnyBuffer output = issuer.buffer(regions.front());
-        SortOptions options{.order = (flags & kDescending) != 0 ? SortOrder::descending : SortOrder::ascending};
+        SortOptions options{.descending = (flags & kDescending) != 0};
         if (has_rows) options.row_length.emplace(issuer.size(length));
         if (kind == OpKind::scan)
           return inclusive_scan(issuer.stream, input, output, {.row_length = options.row_length});

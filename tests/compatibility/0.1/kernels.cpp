@@ -179,7 +179,7 @@ void floats(const rp::Stream& stream) {
     is(rp::atan2(x, 1) + rp::hypot(x, 1.2), std::atan(0.5) + 1.3);
     check(rp::isfinite(x) & !rp::isnan(x) & !rp::isinf(x) & rp::signbit(-x));
 
-    const Val<Vec<f32, 3>> v = rp::vec(x * 2, 2, 2);
+    const Val<Vec<f32, 3>> v = rp::vec(1, x * 4, 2);
     is(rp::dot(v, v) + rp::length(v) + rp::normalize(v)[0] * 3 + rp::cross(v, rp::vec(x, 0, 0))[1], 14);
     check(rp::any(v < 2) & !rp::all(v < 2));
   });

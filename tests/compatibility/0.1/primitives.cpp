@@ -31,11 +31,11 @@ void sorts(const rp::Stream& stream) {
   const Buffer<u32> keys = stream.upload({7U, 3U, 6U, 2U});
   const Buffer<u32> sorted = stream.alloc<u32>(4);
   const Buffer<u32> moved = stream.alloc<u32>(4);
-  rp::sort(stream, keys, sorted, rp::SortOptions{.order = rp::SortOrder::descending, .key_bits = 3});
+  rp::sort(stream, keys, sorted, rp::SortOptions{.descending = true, .key_bits = 3});
   expect(are(stream.read(sorted), {7, 6, 3, 2}));
   rp::sort_by_key(stream, keys, stream.upload({1U, 2U, 3U, 4U}), sorted, moved, {.row_length = 2});
   expect(are(stream.read(moved), {2, 1, 4, 3}));
-  rp::sort_with_indices(stream, keys, sorted, moved, {.order = rp::SortOrder::ascending, .count = stream.upload({3U})});
+  rp::sort_with_indices(stream, keys, sorted, moved, {.count = stream.upload({3U})});
   expect(are(stream.read(moved.slice(0, 3)), {1, 2, 0}));
 }
 

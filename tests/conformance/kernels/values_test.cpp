@@ -179,6 +179,19 @@ TEST_P(Values, VectorsWorkLaneByLane) {
                           F3{2, 0, 3}, F3{2, 30, 4}, F3{4, 8, 12}, F3{0, 2, 0}));
 }
 
+TEST_P(Values, LiteralsMayStandInAnyLanesButOne) {
+  using I4 = Vec<i32, 4>;
+  const Kernel kernel{"literal_lanes", [](Span<I4> out, Span<i32> rest, Val<i32> a) {
+                        const Var<i32> b(8);
+                        store_each(out, vec(a, 1, 2, b), vec(1, a, b, 2), vec(1, 2, b, a), vec(1, 2, 3, a));
+                        store_each(rest, dot(vec(1, a), vec(b, 2)), dot(vec(1, a, 2), vec(3, 4, b)));
+                      }};
+  const Buffer<i32> rest = stream().alloc<i32>(2);
+  EXPECT_THAT(output_of(stream(), kernel, threads(1), 4, rest, 7),
+              ElementsAre(I4{7, 1, 2, 8}, I4{1, 7, 8, 2}, I4{1, 2, 8, 7}, I4{1, 2, 3, 7}));
+  EXPECT_THAT(stream().read(rest), ElementsAre(22, 47));
+}
+
 TEST_P(Values, LanesCombineIntoOneValue) {
   const Kernel kernel{"folds", [](Span<f32> out, Val<F3> a, Val<u32> word) {
                         const auto bytes = bit_cast<Vec<u8, 4>>(word);

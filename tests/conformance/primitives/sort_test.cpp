@@ -21,15 +21,14 @@ REPRISE_CONFORMANCE_SUITE(Sort);
 using Indices = std::vector<u32>;
 
 // Keys are compared as `long double`, which holds each of them exactly.
-Indices stable_order(const std::vector<long double>& keys, std::size_t row_length, SortOrder order = {}) {
+Indices stable_order(const std::vector<long double>& keys, std::size_t row_length, bool descending = false) {
   const auto is_less = [&](long double a, long double b) { return a < b || (std::isnan(b) && !std::isnan(a)); };
   Indices indices;
   for (std::size_t row = 0; row < keys.size(); row += row_length) {
     Indices own(row_length);
     std::iota(own.begin(), own.end(), 0U);
     std::ranges::stable_sort(own, [&](u32 a, u32 b) {
-      return order == SortOrder::ascending ? is_less(keys[row + a], keys[row + b])
-                                           : is_less(keys[row + b], keys[row + a]);
+      return descending ? is_less(keys[row + b], keys[row + a]) : is_less(keys[row + a], keys[row + b]);
     });
     indices.insert(indices.end(), own.begin(), own.end());
   }
@@ -44,7 +43,7 @@ void expect_sorted(const Stream& stream, const Method& method, const std::vector
   const Buffer<u32> indices = stream.alloc<u32>(keys.size());
   sort(stream, method, Payload::indices, buffer, {}, buffer, indices, options);
   const std::size_t length = options.row_length ? options.row_length->value<u64>() : keys.size();
-  const Indices order = stable_order({keys.begin(), keys.end()}, length, options.order);
+  const Indices order = stable_order({keys.begin(), keys.end()}, length, options.descending);
   ASSERT_EQ(stream.read(indices), order);
   const std::vector<T> sorted = stream.read(buffer);
   for (std::size_t at = 0; at < keys.size(); ++at) {
@@ -81,7 +80,7 @@ TEST_P(Sort, EqualKeysKeepTheirOrderInBothDirections) {
   sort_with_indices(stream(), keys, sorted, indices);
   EXPECT_EQ(stream().read(sorted), (std::vector{-7, 2, 2, 5}));
   EXPECT_EQ(stream().read(indices), (std::vector<i64>{1, 0, 2, 3}));
-  sort_with_indices(stream(), keys, sorted, indices, {.order = SortOrder::descending});
+  sort_with_indices(stream(), keys, sorted, indices, {.descending = true});
   EXPECT_EQ(stream().read(indices), (std::vector<i64>{3, 0, 2, 1}));
 }
 
@@ -96,7 +95,7 @@ TEST_P(Sort, EverySizeAroundATileIsSortedStablyInPlace) {
 
 TEST_P(Sort, EveryTypeOfKeyHasItsStatedOrderAndKeepsItsBits) {
   const Method method = with_small_tiles(device());
-  const SortOptions descending{.order = SortOrder::descending};
+  const SortOptions descending{.descending = true};
   expect_sorted(stream(), method, awkward_keys<i8, u8>(300));
   expect_sorted(stream(), method, awkward_keys<u16, u16>(300), descending);
   expect_sorted(stream(), method, awkward_keys<i64, u64>(300));
