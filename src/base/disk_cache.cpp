@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
-#include <cstring>
 #include <string>
+
+#include "base/environment.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -126,12 +126,15 @@ void trim(const fs::path& folder, u64 keep_bytes) {
 }
 
 u64 limit_from_environment() {
+  constexpr const char* kName = "REPRISE_CACHE_LIMIT_MIB";
+  const std::string text = environment_variable(kName);
+  if (text.empty()) return kDefaultLimitMebibytes << 20U;
   u32 mebibytes = 0;
-  const char* text = std::getenv("REPRISE_CACHE_LIMIT_MIB");
-  if (text == nullptr) return kDefaultLimitMebibytes << 20U;
-  const char* end = text + std::strlen(text);
-  const auto [stop, error] = std::from_chars(text, end, mebibytes);
-  return (error == std::errc() && stop == end ? mebibytes : kDefaultLimitMebibytes) << 20U;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), mebibytes);
+  if (error != std::errc() || stop != text.data() + text.size()) {
+    throw bad_argument("kernel cache", kName, "a whole number of MiB under 2^32", fmt::format("\"{}\"", text));
+  }
+  return u64{mebibytes} << 20U;
 }
 
 }  // namespace
@@ -139,10 +142,7 @@ u64 limit_from_environment() {
 DiskCache::DiskCache(fs::path folder, u64 limit_bytes) : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
 DiskCache DiskCache::of_user(std::string_view name) {
-  const auto variable = [](const char* key) {
-    const char* value = std::getenv(key);
-    return fs::path(value == nullptr ? "" : value);
-  };
+  const auto variable = [](const char* key) { return fs::path(environment_variable(key)); };
   fs::path root = variable("REPRISE_CACHE_DIR");
   if (root.empty() && variable("XDG_CACHE_HOME").is_absolute()) root = variable("XDG_CACHE_HOME") / "reprise";
   if (root.empty() && !variable("HOME").empty()) root = variable("HOME") / ".cache" / "reprise";

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <exception>
+#include <string>
+
+#include "base/environment.hpp"
 
 namespace reprise::collective {
 namespace {
@@ -43,8 +45,9 @@ class Library {
 
 struct Nccl {
   Nccl() {
-    const char* chosen = std::getenv("REPRISE_NCCL");
-    const Library library(chosen != nullptr ? chosen : "libnccl.so.2", "install NCCL, or set REPRISE_NCCL to its path");
+    const std::string chosen = detail::environment_variable("REPRISE_NCCL");
+    const Library library(chosen.empty() ? "libnccl.so.2" : chosen.c_str(),
+                          "install NCCL, or set REPRISE_NCCL to its path");
     library.find(error_string, "ncclGetErrorString");
     library.find(make_id, "ncclGetUniqueId");
     library.find(open, "ncclCommInitRank");

@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "devices/backend_list.hpp"
@@ -102,8 +103,8 @@ class Registry {
 
   /// Null unless a trace is asked for.
   std::shared_ptr<detail::TraceFile> trace_file() {
-    const char* path = std::getenv("REPRISE_TRACE");
-    if (path == nullptr || *path == '\0') return nullptr;
+    const std::string path = detail::environment_variable("REPRISE_TRACE");
+    if (path.empty()) return nullptr;
     std::shared_ptr<detail::TraceFile>& file = traces_[path];
     if (!file) file = detail::TraceFile::create(path);
     return file;
@@ -193,13 +194,7 @@ class Registry {
 };
 
 DeviceOptions with_environment(DeviceOptions options) {
-  const char* variable = std::getenv("REPRISE_CHECKED");
-  const std::string_view checked = variable != nullptr ? variable : "";
-  if (checked == "1") {
-    options.checked = true;
-  } else if (!checked.empty() && checked != "0") {
-    throw detail::bad_argument("open", "REPRISE_CHECKED", "0 or 1", fmt::format("\"{}\"", checked));
-  }
+  if (detail::environment_switch("open", "REPRISE_CHECKED", false)) options.checked = true;
   return options;
 }
 

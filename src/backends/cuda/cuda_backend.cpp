@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <reprise/error.hpp>
 
-#include <cstdlib>
 #include <deque>
 #include <future>
 
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/interop.hpp"
 #include "backends/cuda/line_directives.hpp"
+#include "base/environment.hpp"
 
 namespace reprise::cuda {
 namespace {
@@ -122,19 +122,16 @@ const Machine& machine() {
 }
 
 WarpGroups chosen_warp_groups(const Nvrtc& compiler) {
-  const char* setting = std::getenv("REPRISE_CUDA_WARP_GROUPS");
-  const bool is_wanted = setting == nullptr || std::string_view(setting) != "0";
+  const bool is_wanted = detail::environment_switch("cuda", "REPRISE_CUDA_WARP_GROUPS", true);
+  const bool wants_bulk_copies = detail::environment_switch("cuda", "REPRISE_CUDA_BULK_COPIES", false);
   if (!is_wanted || compiler.target() != 90 || !compiler.knows_card()) return WarpGroups::off;
   // Earlier releases differ on the unit of a tensor map's strides.
   if (compiler.version() < 12080) return WarpGroups::on;
-  const char* bulk = std::getenv("REPRISE_CUDA_BULK_COPIES");
-  return bulk != nullptr && std::string_view(bulk) == "1" ? WarpGroups::with_all_bulk_copies
-                                                          : WarpGroups::with_bulk_copies;
+  return wants_bulk_copies ? WarpGroups::with_all_bulk_copies : WarpGroups::with_bulk_copies;
 }
 
 Replays chosen_replays() {
-  const char* setting = std::getenv("REPRISE_CUDA_SERIAL");
-  return setting != nullptr && std::string_view(setting) == "1" ? Replays::in_steps : Replays::as_graphs;
+  return detail::environment_switch("cuda", "REPRISE_CUDA_SERIAL", false) ? Replays::in_steps : Replays::as_graphs;
 }
 
 class CudaBackend final : public detail::Backend {

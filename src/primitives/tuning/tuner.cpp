@@ -5,9 +5,9 @@
 #include <reprise/lang/group.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 
+#include "base/environment.hpp"
 #include "primitives/tuning/kernel_call.hpp"
 
 namespace reprise::primitives {
@@ -98,9 +98,6 @@ void Winners::keep(const DeviceInfo& device, const Contest& contest, std::size_t
   known_[key] = winner;
 }
 
-bool is_tuning_on() {
-  const char* setting = std::getenv("REPRISE_TUNE");
-  return setting == nullptr || std::string_view(setting) != "0";
-}
+bool is_tuning_on() { return detail::environment_switch("matmul", "REPRISE_TUNE", true); }
 
 }  // namespace reprise::primitives

@@ -1,9 +1,9 @@
 #include "backends/cpu/jit/processor.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 
 namespace reprise::cpu {
@@ -47,8 +47,7 @@ Processor host_processor(const LlvmLibrary& library) {
   std::string name = library.take_text(library.api.host_cpu_name());
   std::string features = library.take_text(library.api.host_cpu_features());
   if (!triple.starts_with("x86_64")) return {triple, name, features, InstructionSet::neon};
-  const char* without = std::getenv(kVariable);
-  return x86_processor(triple, name, features, without != nullptr ? without : "");
+  return x86_processor(triple, name, features, detail::environment_variable(kVariable));
 }
 
 std::string_view to_string(InstructionSet instructions) {

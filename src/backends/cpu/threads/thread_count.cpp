@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <thread>
 
 #include "base/cores.hpp"
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 
 namespace reprise::cpu {
@@ -82,8 +82,7 @@ std::optional<u32> quota_in_cores(const fs::path& root) {
 }
 
 u32 thread_count() {
-  const char* value = std::getenv(kVariable);
-  const std::string_view text = value != nullptr ? value : "";
+  const std::string text = detail::environment_variable(kVariable);
   if (text.empty()) return std::clamp(detail::allowed_cores(), 1U, quota_in_cores("/").value_or(kMaxThreads));
   u32 count = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), count);
