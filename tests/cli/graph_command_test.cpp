@@ -24,14 +24,20 @@ TEST_F(GraphCommand, InfoSaysWhatAFileHoldsAndNeedsNoDevice) {
   "self_loops": 1,
   "parallel_edges": 1,
   "isolated_nodes": 0,
-  "node_columns": "",
-  "edge_columns": "km"
+  "node_columns": [],
+  "edge_columns": ["km"]
 }
 )");
   EXPECT_THAT(
       run("gzip <roads.csv | reprise graph info - --undirected").out,
       AllOf(StartsWith("property,value\nnodes,3\n"), HasSubstr("directed,false"), HasSubstr("parallel_edges,2")));
   EXPECT_THAT(on_a_terminal("reprise graph info roads.csv"), StartsWith("nodes           3"));
+}
+
+TEST_F(GraphCommand, InfoKeepsTheNamesOfColumnsApartInJson) {
+  folder_.write("notes.csv", "from,to,\"x, y\",z\na,b,p,q\n");
+  EXPECT_THAT(run("reprise graph info notes.csv --json").out, HasSubstr(R"("edge_columns": ["x, y", "z"])"));
+  EXPECT_THAT(run("reprise graph info notes.csv").out, HasSubstr("edge_columns,\"x, y, z\"\n"));
 }
 
 TEST_F(GraphCommand, DegreeCountsEndsOrWeights) {

@@ -32,6 +32,13 @@ std::string cell_of(Form form, const T& value) {
   }
 }
 
+std::string cell_of(Form form, const std::vector<std::string>& names) {
+  if (form != Form::json) return cell_of(form, fmt::format("{}", fmt::join(names, ", ")));
+  Cells items(names.size());
+  std::ranges::transform(names, items.begin(), [](const std::string& name) { return json_string(name); });
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
 std::string cell_of(Form form, const Fact& fact) {
   return std::visit([&](const auto& value) { return cell_of(form, value); }, fact.value);
 }

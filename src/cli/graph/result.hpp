@@ -13,7 +13,7 @@ namespace reprise::cli {
 /// Something about the whole graph or the whole run. A count is named in the plural, as in `iterations`.
 struct Fact {
   std::string name;
-  std::variant<u64, f64, bool, std::string> value;
+  std::variant<u64, f64, bool, std::vector<std::string>> value;
 };
 
 struct ResultColumn {

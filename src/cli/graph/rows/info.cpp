@@ -5,9 +5,9 @@
 namespace reprise::cli {
 namespace {
 
-std::string names_of(const std::vector<graph::NamedColumn>& columns) {
-  std::string names;
-  for (const graph::NamedColumn& column : columns) names += (names.empty() ? "" : ", ") + column.name;
+std::vector<std::string> names_of(const std::vector<graph::NamedColumn>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &graph::NamedColumn::name);
   return names;
 }
 
