@@ -1,4 +1,5 @@
-"""Checks that the Python package has every name of each release, and that each call of then would still bind.
+"""Checks that the Python package has every name of each release, that each call of then would still bind, and
+that it has no name that no release lists.
 
 Usage: python_names.py [--list]
 
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import reprise
+import reprise.networkx
 
 IMPLICIT = set(vars(type("Empty", (), {}))) | {"__new__", "__hash__", "__firstlineno__", "__static_attributes__"}
 
@@ -70,14 +72,17 @@ def serves(today: str, released: str) -> bool:
 
 def main() -> int:
     today = list(dict.fromkeys(lines(reprise, "reprise")))
+    # The parameters of these are NetworkX's, and follow its releases.
+    today += [f"reprise.networkx.{name}" for name in sorted(vars(reprise.networkx)) if not name.startswith("_")]
     if sys.argv[1:] == ["--list"]:
         print("\n".join(today))
         return 0
     lists = Path(__file__).parent.glob("*/python_names.txt")
     released = [line for path in lists for line in path.read_text().splitlines()]
     lost = [line for line in released if line not in today and not any(serves(each, line) for each in today)]
-    print("\n".join(f"lost: {line}" for line in lost) or f"all {len(released)} names and overloads are there")
-    return 1 if lost or not released else 0
+    faults = [f"lost: {line}" for line in lost] + [f"in no list: {line}" for line in today if line not in released]
+    print("\n".join(faults) or f"all {len(released)} names and overloads are there")
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
