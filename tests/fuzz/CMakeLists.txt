@@ -27,7 +27,7 @@ else()
   add_test(NAME mutations COMMAND ${program} --gtest_brief=1)
 endif()
 target_sources(${program} PRIVATE
-  file_target.cpp fuelled_backend.cpp graph_targets.cpp kernel_target.cpp message_target.cpp samples.cpp
-  ../support/scratch_folder.cpp)
+  file_target.cpp fuelled_backend.cpp graph_targets.cpp kernel_target.cpp message_target.cpp proof_target.cpp
+  random_indexing.cpp samples.cpp ../support/scratch_folder.cpp)
 target_include_directories(${program} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(${program} PRIVATE reprise::reprise reprise_schema fmt::fmt)

@@ -74,10 +74,17 @@ ir::Kernel with_short_loops(ir::Kernel kernel) {
   return kernel;
 }
 
+// Every kernel here is a stranger's or the runtime's own. One without checks was proved to need none, so the
+// interpreter is to treat an access out of range as it would one that had escaped its check.
+ir::Kernel held_to_bounds(ir::Kernel kernel) {
+  kernel.options.bounds = Bounds::on;
+  return kernel;
+}
+
 class FuelledProgram final : public host::HostProgram {
  public:
   FuelledProgram(const ir::Kernel& kernel, Variant variant, Ledger& ledger)
-      : kernel_(kernel), program_(with_short_loops(kernel)), variant_(variant), ledger_(ledger) {
+      : kernel_(kernel), program_(held_to_bounds(with_short_loops(kernel))), variant_(variant), ledger_(ledger) {
     const auto [x, y, z] = kernel.options.group_size;
     u64 steps = kernel.value_types.size() + kernel.variables.size();
     for (const ir::Memory& memory : kernel.memories) {

@@ -1,5 +1,6 @@
 // What the verifier accepts is lowered, run, and given to the code generator of every back end.
 
+#include <bit>
 #include <cstring>
 
 #include "backends/cpu/codegen/generate.hpp"
@@ -9,6 +10,7 @@
 #include "fuzz/targets.hpp"
 #include "ir/kernel_state.hpp"
 #include "ir/printer.hpp"
+#include "ir/proof/bounds_proof.hpp"
 #include "remote/codec/kernel_codec.hpp"
 
 namespace reprise::fuzz {
@@ -78,6 +80,15 @@ void generate_code(const ir::Kernel& kernel, u64 choices) {
   }
 }
 
+/// The `proofs` target tests what it says. Here it meets every operation, and arguments that mean nothing.
+void try_to_prove(const ir::Kernel& kernel, u64 choices) {
+  const ir::BoundsProof proof(kernel, 32);
+  std::vector<u64> values;
+  for (const auto& [word, mask] : proof.inputs()) values.push_back(std::rotr(choices, static_cast<int>(word)) & mask);
+  values.insert(values.end(), {2, 1, 1});
+  static_cast<void>(proof.holds(values, detail::GridUnit::groups));
+}
+
 bool run(Bytes input) {
   Preface preface;
   if (input.size() < sizeof preface) return false;
@@ -92,6 +103,7 @@ bool run(Bytes input) {
     stream.on_message([](const Message&) {});
     stream.launch(kernel, groups(2), arguments_for(stream, kernel.parameters()));
     generate_code(Handles::state(kernel)->ir, preface.choices);
+    try_to_prove(Handles::state(kernel)->ir, preface.choices);
     stream.sync();
   } catch (const Error& error) {
     return error.code() == ErrorCode::kernel_fault;

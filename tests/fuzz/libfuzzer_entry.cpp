@@ -12,7 +12,7 @@ using namespace reprise::fuzz;
 
 const Target& chosen_target() {
   const char* name = std::getenv("REPRISE_FUZZ_TARGET");
-  for (const Target* target : {&kMessages, &kKernels, &kFiles}) {
+  for (const Target* target : {&kMessages, &kKernels, &kFiles, &kProofs}) {
     if (name != nullptr && target->name == name) return *target;
   }
   for (const Target& target : graph_targets()) {

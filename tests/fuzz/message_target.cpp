@@ -122,6 +122,9 @@ Input replaying(const AnyRecording& recording) {
   script.add(protocol::CreateDefineRecordingDirect(builder, 1, 5, static_cast<u32>(encoded.bytes.size()), &ids, &fixed),
              encoded.bytes);
   script.run(2, 1, {kMemory + 8192, 8192, kMemory + 256, 32, 3});
+  // Proofs begin at the second, and the third has other words.
+  script.run(2, 1, {kMemory + 8192, 8192, kMemory + 256, 32, 3});
+  script.run(2, 1, {kMemory + 8192, 8192, kMemory + 264, 32, 4});
   script.add(protocol::CreateSignal(builder, 2));
   return script.stream;
 }

@@ -36,6 +36,19 @@ TEST(Mutations, OfMessagesAreRunOrRefused) { expect_survival(kMessages, 600); }
 TEST(Mutations, OfKernelsAreRunOrRefused) { expect_survival(kKernels, 2000); }
 TEST(Mutations, OfSavedRecordingsAreRunOrRefused) { expect_survival(kFiles, 3000); }
 
+TEST(BoundsProof, NoLaunchOfAnyTypesGuardsAndGridThatItPassesFailsItsChecks) {
+  constexpr int kCount = 6000;
+  std::mt19937 random(2);
+  int exact = 0;
+  for (int turn = 0; turn < kCount; ++turn) {
+    Input input(160);
+    for (std::byte& byte : input) byte = static_cast<std::byte>(random());
+    exact += kProofs.run(input) ? 1 : 0;
+  }
+  // Those that were proved, and that one element less made fail.
+  EXPECT_GT(exact, kCount / 8);
+}
+
 TEST(Mutations, OfGraphFilesAreReadOrRefused) {
   for (const Target& target : graph_targets()) {
     SCOPED_TRACE(target.name);

@@ -59,6 +59,15 @@ const Kernel wide{"wide",
                   [](Span<u32> x) { x.store_wide(global_id() * 4, x.load_wide<4>(global_id() * 4 + 8)); },
                   {.group_size = {2}}};
 
+// A server forces its checks on, and drops them from the replays that it proves.
+const Kernel unchecked{"unchecked",
+                       [](Span<u32> x, Val<u32> count) {
+                         if_(global_id() + 1 >= count, [] { return_(); });
+                         for_(0, count % 5, [&](Val<u32> turn) { x[global_id() * 2 + turn] = x[count + 7].load(); });
+                         x.store_wide(global_id() * 2, x.load_wide<2>(x[0].load() % 4 * 2));
+                       },
+                       {.group_size = {4}, .bounds = Bounds::off}};
+
 AnyKernel tiled() {
   using ir::Op;
   constexpr ScalarType kU32 = ScalarType::u32;
@@ -101,12 +110,18 @@ std::vector<AnyRecording> sample_recordings(const Device& device) {
                    s.copy(part, x.slice(x.extent() - part.extent(), part.extent()));
                    s.launch(add, threads(fixed, 4), fixed, overwrite(x.slice(0, 4)), count);
                  }),
+          record(device,
+                 [&](Stream& s, Words x, Scalar<u32> count) {
+                   const Words other = s.alloc<u32>(x.extent());
+                   s.repeat(min(count, 3), swapping(x, other), [&] {
+                     s.launch(add, groups(1), x.slice(1, 8), other.slice(0, 8), 1);
+                     s.repeat_while(fixed.slice(1, 1), 2,
+                                    [&] { s.fill(s.alloc<Vec<u32, 3>>(1), Vec<u32, 3>{{1, 2, 3}}); });
+                   });
+                 }),
           record(device, [&](Stream& s, Words x, Scalar<u32> count) {
-            const Words other = s.alloc<u32>(x.extent());
-            s.repeat(min(count, 3), swapping(x, other), [&] {
-              s.launch(add, groups(1), x.slice(1, 8), other.slice(0, 8), 1);
-              s.repeat_while(fixed.slice(1, 1), 2, [&] { s.fill(s.alloc<Vec<u32, 3>>(1), Vec<u32, 3>{{1, 2, 3}}); });
-            });
+            for (u32 link = 0; link < 8; ++link) s.launch(unchecked, threads(count), x.slice(link * 2, 12), count);
+            s.launch(add, threads(4), fixed, x, count);
           })};
 }
 

@@ -28,6 +28,8 @@ extern const Target kMessages;
 extern const Target kKernels;
 /// A saved recording, whose checksums are put right first.
 extern const Target kFiles;
+/// The choices that make a kernel and a launch of it, which must pass its bounds checks if it is proved to.
+extern const Target kProofs;
 /// One for each reader of graphs.
 std::span<const Target> graph_targets();
 
