@@ -1,5 +1,7 @@
 #include "runtime/recording/tape.hpp"
 
+#include <algorithm>
+
 #include "ir/kernel.hpp"
 
 namespace reprise::detail {
@@ -72,6 +74,25 @@ Node Tape::binary(ScalarOp op, Node left, Node right) {
 }
 
 void Tape::seal() {
+  std::unordered_map<u32, u32> places;
+  const auto place_of = [&](Node node) {
+    if (!node.is_constant) return node.index;
+    const auto [entry, is_new] =
+        places.try_emplace(node.index, static_cast<u32>(input_count_ + steps_.size() + operand_constants_.size()));
+    if (is_new) operand_constants_.push_back(constant_value(node));
+    return entry->second;
+  };
+  const auto bits_of_type = [](ScalarType type) { return ir::size_bits(type) - (ir::is_signed(type) ? 1 : 0); };
+  static_assert(static_cast<Shortcut::Op>(ScalarOp::max) == Shortcut::Op::max);
+  for (const Step& step : steps_) {
+    auto op = step.kind == Kind::convert ? Shortcut::Op::keep : static_cast<Shortcut::Op>(step.op);
+    if (step.kind == Kind::require) {
+      op = step.relation == Requirement::Relation::at_most ? Shortcut::Op::at_most : Shortcut::Op::exactly;
+    }
+    if (!ir::is_integer(step.type) || !ir::is_integer(step.operand_type)) op = Shortcut::Op::none;
+    const u32 bits = std::min({bits_of_type(step.type), bits_of_type(step.operand_type), 63U});
+    shortcuts_.push_back({place_of(step.left), place_of(step.right), op, static_cast<u8>(bits)});
+  }
   constant_nodes_.clear();
   step_nodes_.clear();
   interned_.clear();
@@ -84,32 +105,67 @@ Error Tape::error_of(u32 index, u64 left, u64 right) const {
   return requirements_.at(index).error(left, right);
 }
 
-Tape::Values Tape::evaluate(std::vector<u64> inputs, std::vector<bool> missing) const {
-  const std::size_t size = input_count_ + steps_.size();
+inline u64 Tape::Shortcut::attempt(u64 a, u64 b) const {
+  constexpr u64 kInFull = ~u64{0};
+  u64 product = 0;
+  switch (op) {
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return __builtin_mul_overflow(a, b, &product) ? kInFull : product;
+    case Op::divide: return b == 0 ? kInFull : a / b;
+    case Op::remainder: return b == 0 ? kInFull : a % b;
+    case Op::ceil_div: return b == 0 ? kInFull : (a + b - 1) / b;
+    case Op::min: return std::min(a, b);
+    case Op::max: return std::max(a, b);
+    case Op::keep: return a;
+    case Op::at_most: return a <= b ? a : kInFull;
+    case Op::exactly: return a == b ? a : kInFull;
+    case Op::none: break;
+  }
+  return kInFull;
+}
+
+void Tape::evaluate_in_full(u32 index, Values& values) const {
+  const Step& step = steps_[index - input_count_];
+  if (values.has(step.left) && values.has(step.right)) {
+    const u64 left = values[step.left];
+    const u64 right = values[step.right];
+    std::optional<u64> result;
+    if (step.kind == Kind::binary) result = compute(step.op, step.type, left, right);
+    if (step.kind == Kind::convert) result = convert(left, step.operand_type, step.type);
+    if (step.kind == Kind::require && Requirement::holds(step.relation, left, right)) result = left;
+    if (result) {
+      values.results_[index] = *result;
+      return;
+    }
+    if (!values.error) values.error = error_of(index, left, right);
+  }
+  values.missing_.resize(values.results_.size());
+  values.missing_[index] = true;
+}
+
+Tape::Values Tape::evaluate(std::span<const u64> inputs, std::vector<bool> missing) const {
   Values values;
   values.tape_ = this;
-  values.results_ = std::move(inputs);
-  values.results_.resize(size);
+  values.results_.resize(input_count_ + steps_.size() + operand_constants_.size());
+  std::ranges::copy(inputs, values.results_.begin());
+  std::ranges::copy_backward(operand_constants_, values.results_.end());
   values.missing_ = std::move(missing);
-  if (!values.missing_.empty()) values.missing_.resize(size);
+  bool is_whole = values.missing_.empty();
+  if (!is_whole) values.missing_.resize(values.results_.size());
 
-  for (u32 index = input_count_; index < size; ++index) {
-    const Step& step = steps_[index - input_count_];
-    if (values.has(step.left) && values.has(step.right)) {
-      const u64 left = values[step.left];
-      const u64 right = values[step.right];
-      std::optional<u64> result;
-      if (step.kind == Kind::binary) result = compute(step.op, step.type, left, right);
-      if (step.kind == Kind::convert) result = convert(left, step.operand_type, step.type);
-      if (step.kind == Kind::require && Requirement::holds(step.relation, left, right)) result = left;
-      if (result) {
-        values.results_[index] = *result;
-        continue;
-      }
-      if (!values.error) values.error = error_of(index, left, right);
+  u64* const results = values.results_.data();
+  for (u32 index = input_count_; const Shortcut& shortcut : shortcuts_) {
+    const u64 left = results[shortcut.left];
+    const u64 right = results[shortcut.right];
+    const u64 result = shortcut.attempt(left, right);
+    if (is_whole && (left | right | result) >> shortcut.bits == 0) {
+      results[index] = result;
+    } else {
+      evaluate_in_full(index, values);
+      is_whole = values.missing_.empty();
     }
-    values.missing_.resize(size);
-    values.missing_[index] = true;
+    ++index;
   }
   return values;
 }

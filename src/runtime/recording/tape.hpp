@@ -53,11 +53,11 @@ class Tape {
   std::vector<Node> intern_words(const AnyScalar& scalar);
   /// On u64.
   Node binary(ScalarOp op, Node left, Node right);
-  /// Lets go of the expressions that were interned.
+  /// Lets go of the expressions that were interned. No step may be added after it, and none evaluated before.
   void seal();
 
   /// `missing` is empty, or has a flag for each input.
-  [[nodiscard]] Values evaluate(std::vector<u64> inputs, std::vector<bool> missing) const;
+  [[nodiscard]] Values evaluate(std::span<const u64> inputs, std::vector<bool> missing) const;
 
  private:
   struct Step {
@@ -72,7 +72,22 @@ class Tape {
     friend auto operator<=>(const Step&, const Step&) = default;
   };
 
+  /// A step, for the usual case that its operands and result are integers from zero to below `2^bits`.
+  struct Shortcut {
+    /// `ScalarOp`'s come first.
+    enum class Op : u8 { add, subtract, multiply, divide, remainder, ceil_div, min, max, keep, at_most, exactly, none };
+    /// Among the results, which end with `operand_constants_`.
+    u32 left;
+    u32 right;
+    Op op;
+    u8 bits;
+
+    /// Has its highest bit set where the step must be worked out in full.
+    [[nodiscard]] u64 attempt(u64 a, u64 b) const;
+  };
+
   Node add(const Step& step);
+  void evaluate_in_full(u32 index, Values& values) const;
   [[nodiscard]] Error error_of(u32 index, u64 left, u64 right) const;
 
   std::vector<u32> first_words_;
@@ -81,6 +96,8 @@ class Tape {
   std::vector<u64> constants_;
   std::vector<Step> steps_;
   std::map<u32, Requirement> requirements_;
+  std::vector<Shortcut> shortcuts_;
+  std::vector<u64> operand_constants_;
 
   std::unordered_map<u64, Node> constant_nodes_;
   std::map<Step, Node> step_nodes_;
