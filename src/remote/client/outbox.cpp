@@ -24,14 +24,31 @@ Outbox::~Outbox() {
   thread_.join();
 }
 
-void Outbox::send(bool is_server_idle) {
+u64 Outbox::Sealed::weight_bytes() const {
+  return std::max<u64>(message.size() + copied.size() + in_place.size(), kLeastPacketBytes);
+}
+
+void Outbox::send() {
   const std::lock_guard lock(mutex_);
-  if (is_server_idle && sealed_.empty()) unread_bytes_ = 0;
-  if (actions_.empty()) return;
+  if (!actions_.empty()) seal_and_send();
+}
+
+void Outbox::signal(u8 queue, u64 unanswered) {
+  const std::lock_guard lock(mutex_);
+  // Queues answer in any order, but the server reads in one: with n answers it has read at least the first n signals.
+  for (; signal_ends_.size() > unanswered; signal_ends_.pop_front()) read_bytes_ = signal_ends_.front();
+  make_room(0);
+  add_table(protocol::CreateSignal(builder_, queue));
+  seal_and_send();
+  signal_ends_.push_back(given_bytes_);
+}
+
+void Outbox::seal_and_send() {
   Sealed batch = seal();
-  const u64 size_bytes = std::max<u64>(batch.message.size() + batch.copied.size(), kLeastPacketBytes);
-  if (!sealed_.empty() || unread_bytes_ + size_bytes > kSmallBatchBytes) return queue(std::move(batch));
-  unread_bytes_ += size_bytes;
+  if (!sealed_.empty() || given_bytes_ - read_bytes_ + batch.weight_bytes() > kSmallBatchBytes) {
+    return queue(std::move(batch));
+  }
+  given_bytes_ += batch.weight_bytes();
   transmit(batch);
 }
 
@@ -49,7 +66,7 @@ Outbox::Sealed Outbox::seal() {
 }
 
 void Outbox::queue(Sealed batch) {
-  unread_bytes_ = kSmallBatchBytes;
+  given_bytes_ += batch.weight_bytes();
   sealed_.push_back(std::move(batch));
   has_news_.notify_one();
 }

@@ -41,9 +41,11 @@ class Outbox {
     queue(std::move(batch));
   }
 
-  /// An idle server has read all that came before. A few small batches from then on cannot make this thread wait, so
-  /// they go from here, which spares a round trip the waking of another.
-  void send(bool is_server_idle = false);
+  /// A few small batches beyond what the server has read cannot make this thread wait, so they go from here, which
+  /// spares waking another.
+  void send();
+  /// Adds a `Signal`, and sends. `unanswered` counts the earlier ones of all queues that have no `Reached` yet.
+  void signal(u8 queue, u64 unanswered);
 
  private:
   struct Sealed {
@@ -51,6 +53,9 @@ class Outbox {
     std::vector<std::byte> copied;
     Bytes in_place = {};
     std::shared_ptr<const void> owner = {};
+
+    /// What it takes of a socket's buffer.
+    [[nodiscard]] u64 weight_bytes() const;
   };
 
   template <class Make>
@@ -67,6 +72,7 @@ class Outbox {
 
   void make_room(u64 payload_bytes);
   Sealed seal();
+  void seal_and_send();
   void queue(Sealed batch);
   void transmit(const Sealed& batch) noexcept;
   void serve();
@@ -80,8 +86,11 @@ class Outbox {
   std::vector<std::byte> payload_;
   /// The first stays here while it is being sent.
   std::deque<Sealed> sealed_;
-  /// What the socket may still hold, until that is too much to count.
-  u64 unread_bytes_ = 0;
+  /// The weight of all batches so far, of those that the server is known to have read, and of those up to each signal
+  /// since.
+  u64 given_bytes_ = 0;
+  u64 read_bytes_ = 0;
+  std::deque<u64> signal_ends_;
   bool is_ending_ = false;
   std::condition_variable has_news_;
 

@@ -202,11 +202,12 @@ class RemoteBackend final : public Backend, Forwarder, MemoryChecker {
 
   void signal(QueueIndex queue) override {
     const Points signalled = round_trips_.signalled();
-    bool is_idle = true;
-    for (QueueIndex each = 0; each < kQueueCount; ++each) is_idle &= inbox_.reached(each) >= signalled[each];
-    outbox_.add([&](Builder& builder) { return protocol::CreateSignal(builder, queue); });
+    u64 unanswered = 0;
+    for (QueueIndex each = 0; each < kQueueCount; ++each) {
+      unanswered += signalled[each] - std::min(inbox_.reached(each), signalled[each]);
+    }
     round_trips_.note_signal(queue);
-    outbox_.send(is_idle);
+    outbox_.signal(static_cast<u8>(queue), unanswered);
   }
 
   void follow(QueueIndex queue, QueueIndex other, Point point) override {

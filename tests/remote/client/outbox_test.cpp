@@ -1,0 +1,24 @@
+#include "remote/client/outbox.hpp"
+
+#include <gtest/gtest.h>
+
+namespace reprise::detail::remote {
+namespace {
+
+TEST(Outbox, ItSendsAtOnceToAServerThatKeepsUpAndNeverWaitsForOneThatDoesNot) {
+  const auto [client, server] = Connection::pair({.peer = "the other end"});
+  Outbox outbox(*client);
+  // The server is never idle: it is always two answers behind.
+  for (u64 sent = 0; sent < 100; ++sent) {
+    outbox.signal(0, std::min<u64>(sent, 2));
+    EXPECT_EQ(client->traffic().messages_sent, sent + 1);
+    server->receive();
+  }
+  constexpr u64 kUnread = 20'000;
+  for (u64 sent = 0; sent < kUnread; ++sent) outbox.signal(0, 2 + sent);
+  EXPECT_LT(client->traffic().messages_sent, kUnread);
+  client->close("the test is over");
+}
+
+}  // namespace
+}  // namespace reprise::detail::remote
