@@ -116,7 +116,7 @@ endif()
 
 if(REPRISE_REMOTE AND REPRISE_BUILD_COMMAND)
   reprise_add_suite(remote remote)
-  target_sources(test_remote PRIVATE conformance/runtime/sample_kernels.cpp)
+  target_sources(test_remote PRIVATE conformance/runtime/sample_kernels.cpp conformance/runtime/watched_device.cpp)
   target_link_libraries(test_remote PRIVATE reprise_schema)
   add_executable(crowd_client crowd/client.cpp)
   reprise_configure_test(crowd_client)

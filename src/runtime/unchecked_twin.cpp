@@ -27,11 +27,11 @@ const std::shared_ptr<DeviceKernel>& UncheckedTwin::kernel() {
   return kernel_;
 }
 
-bool UncheckedTwin::is_safe(const PlanLaunch& launch, FunctionRef<u64(Slot)> word) {
+bool UncheckedTwin::is_safe(const PlanLaunch& launch, std::span<const u64> table) {
   const std::lock_guard lock(mutex_);
   asked_.assign(1, static_cast<u64>(launch.unit));
-  for (const auto& [position, mask] : proof_->inputs()) asked_.push_back(word(launch.arguments[position]) & mask);
-  for (const Slot count : launch.counts) asked_.push_back(word(count));
+  for (const auto& [position, mask] : proof_->inputs()) asked_.push_back(table[launch.arguments[position]] & mask);
+  for (const Slot count : launch.counts) asked_.push_back(table[count]);
   if (std::ranges::find(proved_, asked_) != proved_.end()) return true;
   if (!proof_->holds(std::span(asked_).subspan(1), launch.unit)) return false;
   if (proved_.size() == kMostRemembered) proved_.pop_back();

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <reprise/detail/function_ref.hpp>
-
 #include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "ir/proof/bounds_proof.hpp"
 #include "runtime/kernel_cache.hpp"
@@ -20,8 +19,8 @@ class UncheckedTwin {
   /// Lowers it at the first call. Null if it could fault or print all the same, since reports name the other's sites.
   const std::shared_ptr<DeviceKernel>& kernel();
 
-  /// Whether `launch`, whose words `word` gives, cannot leave its arrays. `kernel()` was not null.
-  bool is_safe(const PlanLaunch& launch, FunctionRef<u64(Slot)> word);
+  /// Whether `launch`, whose words are in `table`, cannot leave its arrays. `kernel()` was not null.
+  bool is_safe(const PlanLaunch& launch, std::span<const u64> table);
   /// What `is_safe` depends on, beside the launch's unit and counts.
   [[nodiscard]] std::span<const ir::BoundsProof::Input> inputs() const { return proof_->inputs(); }
 

@@ -196,12 +196,17 @@ class Supervisor {
       drop(callers_.begin()->second, "no handshake within " + in_seconds(settings_.handshake_timeout));
     }
     for (auto& [number, session] : sessions_) {
+      log_warning(number, session);
       if (session.kill_at) {
         if (*session.kill_at <= now) session.worker->kill();
       } else if (const std::string reason = limit_passed_by(*session.worker); !reason.empty()) {
         stop(number, session, reason);
       }
     }
+  }
+
+  void log_warning(u64 number, const Session& session) const {
+    if (const auto warning = session.worker->take_warning()) log(number, *session.peer, "warning: " + *warning);
   }
 
   [[nodiscard]] std::string limit_passed_by(const WorkerProcess& worker) const {
@@ -227,6 +232,7 @@ class Supervisor {
       const auto& [number, session] = entry;
       const std::optional<std::string> ending = session.worker->ending();
       if (!ending) return false;
+      log_warning(number, session);
       log(number, *session.peer, "ended: " + *ending);
       // A relay ends by itself, unless its client has stopped reading.
       network_.after(kGrace, [relay = std::weak_ptr(session.peer)] {

@@ -45,7 +45,11 @@ class Worker {
   [[noreturn]] void run() {
     try {
       std::thread([this] { await_stop(); }).detach();
-      run_worker(*connection_, {page_.limits, page_.device.get()}, page_.clock);
+      const auto warn = [this](const std::string& text) {
+        page_.warning.set(text);
+        page_.has_warning = 1;
+      };
+      run_worker(*connection_, {page_.limits, page_.device.get(), warn}, page_.clock);
     } catch (...) {
       connection_->close(current_error("serve").what());
     }

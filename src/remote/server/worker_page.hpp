@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <memory>
 #include <string_view>
@@ -48,6 +49,9 @@ struct WorkerPage {
 
   // ---- From the worker.
   WorkClock clock;
+  /// Written once, before `has_warning`.
+  PageText warning;
+  std::atomic<u8> has_warning{0};
   /// Written just before it exits.
   PageText last_words;
   ErrorCode code = ErrorCode::device_lost;

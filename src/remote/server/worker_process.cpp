@@ -131,6 +131,12 @@ u64 WorkerProcess::resident_bytes() const {
   return resident_pages * static_cast<u64>(sysconf(_SC_PAGESIZE));
 }
 
+std::optional<std::string> WorkerProcess::take_warning() {
+  if (has_warned_ || page_->has_warning == 0) return std::nullopt;
+  has_warned_ = true;
+  return page_->warning.get();
+}
+
 void WorkerProcess::stop(std::string_view reason) {
   page_->stop_reason.set(reason);
   if (!status_) ::kill(id_, kStopSignal);

@@ -30,6 +30,8 @@ class WorkerProcess {
   /// How long its oldest piece of work has taken.
   [[nodiscard]] std::chrono::nanoseconds busy_time() const { return page_->clock.elapsed(); }
   [[nodiscard]] u64 resident_bytes() const;
+  /// What it has to tell the operator, the first time that this is called after it has.
+  std::optional<std::string> take_warning();
 
   /// Asks it to tell its client `reason`, and to exit.
   void stop(std::string_view reason);
@@ -42,6 +44,7 @@ class WorkerProcess {
 
   MappedPage page_{nullptr, nullptr};
   pid_t id_ = 0;
+  bool has_warned_ = false;
   /// As `waitpid` gives it. Once it is set, the id may be another process's.
   std::optional<int> status_;
 };

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <string>
 
 namespace reprise::detail::remote {
@@ -21,9 +22,14 @@ struct WorkerLimits {
   u32 max_queued_commands = 4096;
 };
 
+/// Tells the operator of a fault that costs a client only speed.
+using Warn = std::function<void(const std::string&)>;
+
 struct WorkerTerms : WorkerLimits {
   /// A local device: the one that the client asked for, else the server's. Empty means the best there is.
   std::string device;
+  /// Called at most once. It may be empty.
+  Warn warn = {};
 };
 
 /// Since when the worker has been on one piece of work: a compile, a launch or a replay. It lies in memory that the

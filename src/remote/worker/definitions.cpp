@@ -1,10 +1,10 @@
 #include "remote/worker/definitions.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "remote/codec/recording_codec.hpp"
 #include "runtime/forwarder.hpp"
-#include "runtime/recording/recording_state.hpp"
 
 namespace reprise::detail::remote {
 namespace {
@@ -37,6 +37,19 @@ void update(std::vector<u64>& words, const protocol::Run& action) {
     const u16 position = action.positions()->Get(index);
     demand(position < words.size(), "a run changes a word that there is not");
     words[position] = action.words()->Get(index);
+  }
+}
+
+/// Calls `visit` with each parameter and its first word.
+template <class Visit>
+void for_each_argument(std::span<const Parameter> parameters, std::span<const u64> words, u32 first_word,
+                       const Visit& visit) {
+  u64 word_count = first_word;
+  for (const Parameter& parameter : parameters) word_count += ir::word_count(parameter);
+  demand(word_count == words.size(), "a definition's words are not those of its parameters");
+  for (const u64* word = words.data() + first_word; const Parameter& parameter : parameters) {
+    visit(parameter, word);
+    word += ir::word_count(parameter);
   }
 }
 
@@ -126,26 +139,17 @@ void Definitions::run(const protocol::Run& action, const Stream& stream) {
   }
 }
 
-void Definitions::bind(std::span<const Parameter> parameters, const Entry& entry, u32 first_word, StreamState& stream) {
-  u64 word_count = first_word;
-  for (const Parameter& parameter : parameters) word_count += ir::word_count(parameter);
-  demand(word_count == entry.words.size(), "a definition's words are not those of its parameters");
-  const u64* words = entry.words.data() + first_word;
-  for (const Parameter& parameter : parameters) {
-    if (parameter.kind == Parameter::Kind::scalar) {
-      arguments_.emplace_back(AnyScalar(parameter.type, words));
-    } else {
-      arguments_.emplace_back(memory_.buffer(memory_.find(words[0], words[1], parameter.type), parameter.type, stream));
-    }
-    words += ir::word_count(parameter);
-  }
-}
-
 void Definitions::launch(Entry& entry, const Stream& stream) {
   StreamState& state = *Handles::state(stream);
   const AnyKernel& kernel = kernel_of(entry);
-  bind(kernel.parameters(), entry, kFirstKernelWord, state);
   const std::vector<u64>& words = entry.words;
+  for_each_argument(kernel.parameters(), words, kFirstKernelWord, [&](const Parameter& parameter, const u64* word) {
+    if (parameter.kind == Parameter::Kind::scalar) {
+      arguments_.emplace_back(AnyScalar(parameter.type, word));
+    } else {
+      arguments_.emplace_back(memory_.buffer(memory_.find(word[0], word[1], parameter.type), parameter.type, state));
+    }
+  });
   demand(words[kUnitWord] <= static_cast<u64>(GridUnit::groups), "a launch counts in an unknown unit");
   const auto unit = static_cast<GridUnit>(words[kUnitWord]);
   Grid grid(unit, words[kCountWords], words[kCountWords + 1], words[kCountWords + 2]);
@@ -159,25 +163,36 @@ void Definitions::launch(Entry& entry, const Stream& stream) {
 void Definitions::replay(Entry& entry, const Stream& stream) {
   StreamState& state = *Handles::state(stream);
   for (const Part& fixed : entry.fixed) memory_.ready(*fixed.allocation, state);
-  const AnyRecording& recording = recording_of(entry, stream);
-  bind(recording.parameters(), entry, kFirstArgumentWord, state);
-  Handles::state(recording)->replay(state, {"replay", *state.device}, arguments_,
-                                    [&](u64 size_bytes) { return find_arena(entry, size_bytes, state); });
+  const std::shared_ptr<RecordingState>& recording = Handles::state(recording_of(entry, stream));
+  // Each argument takes its type from its parameter, so `find` makes the only checks that it could fail.
+  RecordingState::Binding binding = recording->new_binding();
+  for_each_argument(recording->parameters, entry.words, kFirstArgumentWord,
+                    [&](const Parameter& parameter, const u64* word) {
+                      if (parameter.kind == Parameter::Kind::scalar)
+                        return binding.add_scalar(AnyScalar(parameter.type, word));
+                      const Part part = memory_.find(word[0], word[1], parameter.type);
+                      binding.add_buffer(*memory_.ready(*part.allocation, state), part.range, word[1]);
+                    });
+  recording->replay(state, {"replay", *state.device}, binding,
+                    [&](u64 size_bytes) { return find_arena(entry, binding.roots.parameters, size_bytes, state); });
+  last_replayed_ = recording;
+  // Only the first, so that no client can fill the log.
+  if (const auto failure = warn_ ? recording->proving_failure() : std::nullopt) std::exchange(warn_, {})(*failure);
 }
 
 // The client has set an arena aside by its own plan, so that its pool accounts for it. This plan may differ.
-std::shared_ptr<Storage> Definitions::find_arena(const Entry& entry, u64 size_bytes, StreamState& stream) {
+std::shared_ptr<Storage> Definitions::find_arena(const Entry& entry, std::span<const Instance::Bound> arguments,
+                                                 u64 size_bytes, StreamState& stream) {
   if (entry.words[kArenaAddress] != 0) {
     const Part offered = memory_.find(entry.words[kArenaAddress], entry.words[kArenaBytes]);
     const std::shared_ptr<Storage>& whole = memory_.ready(*offered.allocation, stream);
-    const auto overlaps_argument = [&](const Argument& argument) {
-      const AnyBuffer& buffer = argument.buffer();
-      return buffer && &storage_of(buffer) == whole.get() && range_of(buffer).overlaps(offered.range);
+    const auto overlaps_argument = [&](const Instance::Bound& argument) {
+      return argument.storage == whole.get() && argument.range.overlaps(offered.range);
     };
     const auto overlaps_fixed = [&](const Part& fixed) {
       return fixed.allocation == offered.allocation && fixed.range.overlaps(offered.range);
     };
-    demand(offered.range.begin % MemoryPool::kAlignment == 0 && std::ranges::none_of(arguments_, overlaps_argument) &&
+    demand(offered.range.begin % MemoryPool::kAlignment == 0 && std::ranges::none_of(arguments, overlaps_argument) &&
                std::ranges::none_of(entry.fixed, overlaps_fixed),
            "an arena is not aligned, or overlaps a buffer of its replay");
     if (offered.range.size() >= size_bytes) return std::make_shared<Storage>(whole, offered.range);

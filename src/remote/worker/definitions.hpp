@@ -2,8 +2,12 @@
 
 #include <reprise/recording.hpp>
 
+#include <utility>
+
 #include "remote/codec/kernel_codec.hpp"
+#include "remote/server/worker_terms.hpp"
 #include "remote/worker/lent_memory.hpp"
+#include "runtime/recording/recording_state.hpp"
 
 namespace reprise::detail::remote {
 
@@ -11,8 +15,8 @@ namespace reprise::detail::remote {
 /// first run, so that what is wrong with it is the failure of a command. Misuse is a `Violation`.
 class Definitions {
  public:
-  Definitions(LentMemory& memory, Trust trust, u64 budget_bytes)
-      : memory_(memory), trust_(trust), budget_bytes_(budget_bytes) {}
+  Definitions(LentMemory& memory, Trust trust, u64 budget_bytes, Warn warn)
+      : memory_(memory), trust_(trust), budget_bytes_(budget_bytes), warn_(std::move(warn)) {}
 
   /// Each reads its bytes from `connection`.
   void define(const protocol::DefineKernel& action, Connection& connection);
@@ -21,6 +25,8 @@ class Definitions {
 
   /// Throws what keeps the command from being issued.
   void run(const protocol::Run& action, const Stream& stream);
+  /// The recording that ran last, if one has since the last call.
+  std::shared_ptr<RecordingState> take_last_replayed() { return std::exchange(last_replayed_, {}).lock(); }
 
  private:
   struct Entry {
@@ -39,17 +45,20 @@ class Definitions {
   [[nodiscard]] const std::shared_ptr<Entry>& find(u32 id) const;
   const AnyKernel& kernel_of(Entry& entry) const;
   const AnyRecording& recording_of(Entry& entry, const Stream& stream) const;
-  void bind(std::span<const Parameter> parameters, const Entry& entry, u32 first_word, StreamState& stream);
   void launch(Entry& entry, const Stream& stream);
   void replay(Entry& entry, const Stream& stream);
-  std::shared_ptr<Storage> find_arena(const Entry& entry, u64 size_bytes, StreamState& stream);
+  std::shared_ptr<Storage> find_arena(const Entry& entry, std::span<const Instance::Bound> arguments, u64 size_bytes,
+                                      StreamState& stream);
 
   LentMemory& memory_;
   const Trust trust_;
   const u64 budget_bytes_;
   u64 held_bytes_ = 0;
   std::unordered_map<u32, std::shared_ptr<Entry>> entries_;
-  /// Of the command that is being issued.
+  /// Empty once it has been called.
+  Warn warn_;
+  std::weak_ptr<RecordingState> last_replayed_;
+  /// Of the launch that is being issued.
   std::vector<Argument> arguments_;
 };
 

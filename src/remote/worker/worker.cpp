@@ -40,7 +40,7 @@ class Session {
         handle_(device),
         device_(*Handles::state(device)),
         memory_(device_),
-        definitions_(memory_, trust_, terms.cache_bytes),
+        definitions_(memory_, trust_, terms.cache_bytes, terms.warn),
         reporter_(connection, device_, work, terms.max_queued_commands) {
     device_.scheduler.leave_order_and_marks_to_caller();
     for (QueueIndex queue = 0; queue < kQueueCount; ++queue) streams_.push_back(device.new_stream());
@@ -52,6 +52,11 @@ class Session {
         reporter_.wait_for_room();
         dispatch(type, table);
       });
+      // The device has its work by now, whereas it would wait for these proofs at the next replay.
+      if (const auto recording = definitions_.take_last_replayed()) {
+        const OldestWork::Piece piece(work_);
+        recording->prove_ahead();
+      }
     }
   }
 

@@ -55,7 +55,7 @@ class Instance final : public Work {
   /// For `AnyRecording::explain`.
   [[nodiscard]] std::string describe_commands(DeviceState& device) const { return describe_plan(device, *plan_); }
   [[nodiscard]] const Optimiser* optimiser() const { return optimiser_.get(); }
-  [[nodiscard]] const ProvedPlan* proved_plan() const { return proved_plan_.get(); }
+  [[nodiscard]] ProvedPlan* proved_plan() const { return proved_plan_.get(); }
 
  private:
   void summarise(const Steps& steps, std::span<const Parameter> parameters);

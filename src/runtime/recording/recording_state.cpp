@@ -12,30 +12,19 @@
 
 namespace reprise::detail {
 
-/// A replay's arguments as the tape's inputs and the memory of the roots.
-struct RecordingState::Binding {
-  std::vector<u64> words;
-  std::vector<bool> missing;
-  Instance::Roots roots;
+void RecordingState::Binding::add(const Parameter& parameter, const Argument& argument) {
+  if (!argument.is_buffer()) return add_scalar(argument.scalar());
+  if (Handles::is_overwritten(argument)) overwritten.push_back(static_cast<u32>(roots.parameters.size()));
+  const AnyBuffer& buffer = argument.buffer();
+  add_buffer(storage_of(buffer), range_of(buffer), range_of(buffer).size() / parameter.type.size_bytes);
+}
 
-  void add(const Parameter& parameter, const Argument& argument) {
-    if (!argument.is_buffer()) {
-      append_words(argument.scalar(), words);
-      roots.parameters.emplace_back();
-      return;
-    }
-    const AnyBuffer& buffer = argument.buffer();
-    words.insert(words.end(), {address_of(buffer), range_of(buffer).size() / parameter.type.size_bytes});
-    roots.parameters.push_back({&storage_of(buffer), range_of(buffer)});
-  }
-
-  void add_missing(const Parameter& parameter) {
-    missing.resize(words.size());
-    words.resize(words.size() + ir::word_count(parameter));
-    missing.resize(words.size(), true);
-    roots.parameters.emplace_back();
-  }
-};
+void RecordingState::Binding::add_missing(const Parameter& parameter) {
+  missing.resize(words.size());
+  words.resize(words.size() + ir::word_count(parameter));
+  missing.resize(words.size(), true);
+  roots.parameters.emplace_back();
+}
 
 namespace {
 
@@ -93,8 +82,15 @@ std::vector<Argument> RecordingState::check_arguments(const CallSite& site, std:
   return checked;
 }
 
-RecordingState::Binding RecordingState::bind_what_is_valid(std::span<const Argument> arguments) const {
+RecordingState::Binding RecordingState::new_binding() const {
   Binding binding{.roots = {.fixed = fixed_}};
+  binding.words.reserve(2 * parameters.size());
+  binding.roots.parameters.reserve(parameters.size());
+  return binding;
+}
+
+RecordingState::Binding RecordingState::bind_what_is_valid(std::span<const Argument> arguments) const {
+  Binding binding = new_binding();
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const Parameter& parameter = parameters[index];
     std::optional<Argument> valid;
@@ -134,16 +130,8 @@ void RecordingState::require_sound_inputs() const {
 }
 
 void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments) {
-  replay(stream, site, arguments,
-         [&](u64 size_bytes) { return device->allocate(site.call, size_bytes, stream.queue); });
-}
-
-void RecordingState::replay(StreamState& stream, const CallSite& site, std::span<const Argument> arguments,
-                            FunctionRef<std::shared_ptr<Storage>(u64)> find_arena) {
   check_call(*this, site, arguments.size());
-  Binding binding{.roots = {.fixed = fixed_}};
-  binding.words.reserve(2 * arguments.size());
-  binding.roots.parameters.reserve(arguments.size());
+  Binding binding = new_binding();
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Parameter& parameter = parameters[index];
     // Copying an argument would count its handles up and down, which costs more than checking it.
@@ -153,14 +141,18 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
       binding.add(parameter, check_argument(site, [] { return callee(); }, index, parameter, arguments[index]));
     }
   }
+  replay(stream, site, binding, [&](u64 size_bytes) { return device->allocate(site.call, size_bytes, stream.queue); });
+}
 
+void RecordingState::replay(StreamState& stream, const CallSite& site, const Binding& binding,
+                            FunctionRef<std::shared_ptr<Storage>(u64)> find_arena) {
   std::shared_ptr<const Instance> instance = instance_;
   Tape::Values values = instance->tape().evaluate(binding.words, {});
   if (values.error) throw reworded(*values.error, fmt::format("{}: {}", site.call, values.error->what()));
   instance->check_separations(values, binding.roots);
   std::vector<Access> accesses = instance->accesses(values, binding.roots, true);
-  for (u32 index = 0; index < arguments.size(); ++index) {
-    if (!Handles::is_overwritten(arguments[index]) || !instance->writes_parameter(values, index)) continue;
+  for (const u32 index : binding.overwritten) {
+    if (!instance->writes_parameter(values, index)) continue;
     const Instance::Bound& promised = binding.roots.parameters[index];
     accesses.push_back(whole_write(*promised.storage, promised.range));
     // It adds to what success clears, and leaves the marks of a failure as they are.
@@ -208,6 +200,28 @@ void RecordingState::replay(StreamState& stream, const CallSite& site, std::span
   stream.issue(std::move(submission), enqueue);
 }
 
+void RecordingState::for_each_proved_plan(FunctionRef<void(ProvedPlan&)> visit) {
+  // The other instances have the same kernels.
+  if (instance_->proved_plan() == nullptr) return;
+  visit(*instance_->proved_plan());
+  const std::lock_guard lock(mutex_);
+  for (const auto& [kind, instance] : other_instances_) {
+    if (instance && instance->proved_plan() != nullptr) visit(*instance->proved_plan());
+  }
+}
+
+void RecordingState::prove_ahead() {
+  for_each_proved_plan([](ProvedPlan& plan) { plan.prove_ahead(); });
+}
+
+std::optional<std::string> RecordingState::proving_failure() {
+  std::optional<std::string> failure;
+  for_each_proved_plan([&](const ProvedPlan& plan) {
+    if (!failure) failure = plan.failure();
+  });
+  return failure;
+}
+
 std::string RecordingState::explain() {
   std::string text = "recorded:\n" + instance_->describe_commands(*device);
   if (device->forwarder != nullptr) return text + "the server optimises it for itself\n";
@@ -218,6 +232,7 @@ std::string RecordingState::explain() {
   for (const auto& [kind, instance] : other_instances_) {
     if (!instance || instance->optimiser() == nullptr) continue;
     text += kind.first == Aliasing::possible ? "where arguments overlap, " : "where temporaries are large, ";
+    if (const ProvedPlan* proved = instance->proved_plan()) text += proved->explain();
     text += instance->optimiser()->explain(*device);
   }
   return text;
