@@ -29,8 +29,6 @@ constexpr auto kHeldTiles = std::to_array<HeldAttention>({{128, 128}, {128, 64},
 constexpr auto kHeldTilesInLittleMemory =
     std::to_array<HeldAttention>({{128, 64, true}, {128, 32, true}, {64, 64, true}, {64, 32, true}});
 
-bool is_gpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu && device.kind != DeviceKind::software; }
-
 u64 magnitude(i64 typical) { return std::bit_ceil(static_cast<u64>(std::clamp<i64>(typical, 1, kMostElementsOnAxis))); }
 
 void check_array(const Heads& array, std::string_view name, ElementType type) {
@@ -76,7 +74,7 @@ StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& prob
   const u32 chunk = device.kind == DeviceKind::cpu ? 1 : 16 / problem.query.buffer.type().size_bytes;
   StreamedAttention shape{.run = std::gcd(std::gcd(problem.key_features, problem.value_features), chunk)};
   shape.team_size = std::min(std::bit_ceil(features / shape.run), device.subgroup_size);
-  shape.teams = std::max(is_gpu(device) ? 256U : 1U, device.subgroup_size) / shape.team_size;
+  shape.teams = std::max(device.is_gpu() ? 256U : 1U, device.subgroup_size) / shape.team_size;
   const u32 held = (features + shape.team_size - 1) / shape.team_size;
   shape.unroll = device.kind == DeviceKind::software ? 1 : std::clamp(kFeaturesInFlight / (2 * held), 1U, 4U);
 
@@ -99,12 +97,12 @@ StreamedAttention streamed_shape(const DeviceInfo& device, const Attention& prob
     shape.least_share = kLeastShare;
   }
   // With few groups, each turn of their loops would wait for memory with nothing else to do.
-  if (is_gpu(device) && groups < device.compute_units) shape.prefetched_keys = kMostKeysUnsplit;
+  if (device.is_gpu() && groups < device.compute_units) shape.prefetched_keys = kMostKeysUnsplit;
   return shape;
 }
 
 std::optional<TiledAttention> tiled_shape(const DeviceInfo& device, const Attention& problem) {
-  if (!is_gpu(device) || problem.queries.typical <= kMostStreamedQueries) return std::nullopt;
+  if (!device.is_gpu() || problem.queries.typical <= kMostStreamedQueries) return std::nullopt;
   for (const TiledAttention& shape : kTiles) {
     if (fits(device, problem, shape)) return shape;
   }

@@ -17,6 +17,17 @@ Size sharing_of(const Attention& problem) {
           problem.query_heads.typical / std::max<i64>(problem.key_heads.typical, 1)};
 }
 
+namespace {
+
+/// Kernels divide by it, which is slow unless it is a constant.
+std::optional<u32> known_sharing(const Attention& problem) {
+  const Size sharing = sharing_of(problem);
+  if (!sharing.value.is_known() || sharing.typical < 1) return std::nullopt;
+  return static_cast<u32>(sharing.typical);
+}
+
+}  // namespace
+
 AttentionCall::AttentionCall(std::string name, const Attention& problem, const AttentionRuns& runs)
     : KernelCall(std::move(name)),
       problem_(problem),
@@ -24,7 +35,7 @@ AttentionCall::AttentionCall(std::string name, const Attention& problem, const A
       keys_(add_size(problem.keys.value)),
       sharing_(add_size(sharing_of(problem).value)) {
   specialise(problem.key_features, problem.value_features, !problem.scale, !problem.soft_cap, !problem.causal_offset,
-             !problem.mask.buffer);
+             !problem.mask.buffer, problem.queries.is(1), known_sharing(problem).value_or(0));
   if (problem.scale) scale_ = {add(*problem.scale)};
   if (problem.soft_cap) soft_cap_ = {add(*problem.soft_cap)};
   if (problem.causal_offset) causal_offset_ = add_offset(*problem.causal_offset);
@@ -53,6 +64,13 @@ AttentionCall::ArrayParameters AttentionCall::add_array(u32 buffer, const Heads&
 }
 
 ScalarType AttentionCall::sum_type() const { return accumulator_of(type()); }
+
+AnyVal AttentionCall::queries() const { return problem_.queries.is(1) ? AnyVal(1).to<u32>() : queries_(); }
+
+AnyVal AttentionCall::sharing() const {
+  const std::optional<u32> known = known_sharing(problem_);
+  return known ? AnyVal(*known).to<u32>() : sharing_();
+}
 
 AnyVal AttentionCall::visible_keys(const AnyVal& position) const {
   if (!problem_.causal_offset) return keys();
@@ -112,8 +130,13 @@ AnyVal reference_for(const AnyVal& greatest) {
   return select(greatest == minus_infinity(greatest.type()), 0, greatest);
 }
 
+AnyVal power_of(const AnyVal& exponent) {
+  const AnyVal power = lang::apply("exp2", {exponent});
+  return exponent.type() == ScalarType::f32 ? select(exponent < -126, 0, power) : power;
+}
+
 AnyVal weight_of(const AnyVal& score, const AnyVal& reference) {
-  return lang::apply("exp2", {(score - reference) * std::numbers::log2e});
+  return power_of((score - reference) * std::numbers::log2e);
 }
 
 AnyVal normaliser_of(const AnyVal& total) {

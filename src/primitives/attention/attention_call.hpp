@@ -30,10 +30,10 @@ class AttentionCall : public KernelCall {
   [[nodiscard]] ScalarType type() const { return problem_.query.buffer.type().scalar; }
   [[nodiscard]] ScalarType sum_type() const;
 
-  [[nodiscard]] lang::AnyVal queries() const { return queries_(); }
+  [[nodiscard]] lang::AnyVal queries() const;
   [[nodiscard]] lang::AnyVal keys() const { return keys_(); }
   /// Query heads for each key head.
-  [[nodiscard]] lang::AnyVal sharing() const { return sharing_(); }
+  [[nodiscard]] lang::AnyVal sharing() const;
   /// The keys that a query at `position` may see, as far as the causal rule goes.
   [[nodiscard]] lang::AnyVal visible_keys(const lang::AnyVal& position) const;
 
@@ -73,6 +73,9 @@ Size sharing_of(const Attention& problem);
 lang::AnyVal minus_infinity(ScalarType type);
 /// What scores are taken relative to: `greatest`, or zero while no key has been seen.
 lang::AnyVal reference_for(const lang::AnyVal& greatest);
+/// `exp2`, but zero where an `f32` would be subnormal. Such a weight counts for nothing, and a GPU is faster without
+/// it.
+lang::AnyVal power_of(const lang::AnyVal& exponent);
 /// `exp(score - reference)`.
 lang::AnyVal weight_of(const lang::AnyVal& score, const lang::AnyVal& reference);
 /// `1 / total`, or zero if no key was seen.

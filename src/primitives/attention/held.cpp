@@ -31,9 +31,6 @@ constexpr u32 kMostSums = 160;
 
 u32 padded(u32 features) { return std::max(std::bit_ceil(features), ir::kLeastTileSide); }
 
-/// A subnormal weight counts for nothing, and a GPU is faster without them.
-AnyVal power_of(const AnyVal& exponent) { return select(exponent < -126, 0, lang::apply("exp2", {exponent})); }
-
 class HeldKernel {
  public:
   HeldKernel(const AttentionCall& call, const HeldAttention& shape, u32 subgroup_size)

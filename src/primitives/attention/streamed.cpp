@@ -136,11 +136,12 @@ class StreamedKernel {
   /// The queries of one key head go by position, and then by head. A row past the last repeats it.
   [[nodiscard]] Query query_at(const AnyVal& row) const {
     const AnyVal clamped = min(row, rows_ - 1);
+    if (call_.problem().queries.is(1)) return {key_head_ * call_.sharing() + clamped, AnyVal(0).to<u32>()};
     return {key_head_ * call_.sharing() + clamped % call_.sharing(), clamped / call_.sharing()};
   }
   [[nodiscard]] u32 span() const { return shape_.team_size * shape_.run; }
   [[nodiscard]] u32 held(u32 features) const { return (features + span() - 1) / span() * shape_.run; }
-  [[nodiscard]] AnyVal own_feature(u32 index) const {
+  [[nodiscard]] AnyVal own_feature(const AnyVal& index) const {
     return member_ * shape_.run + (index / shape_.run * span() + index % shape_.run);
   }
 
@@ -148,7 +149,7 @@ class StreamedKernel {
     matrix.columns.is_checked = features % span() != 0;
     AnyVals all;
     for (u32 index = 0; index < held(features); index += shape_.run) {
-      const AnyVals run = matrix.load_run(position, own_feature(index), shape_.run, type_);
+      const AnyVals run = matrix.load_run(position, own_feature(AnyVal(index).to<u32>()), shape_.run, type_);
       all.insert(all.end(), run.begin(), run.end());
     }
     return all;
@@ -189,47 +190,68 @@ class StreamedKernel {
     }
   }
 
-  void store_part_of_subgroup(const State& state, const AnySpan& parts, const AnyVal& at) const {
-    const auto over_teams = [&](const AnyVal& value, Combine combine) {
-      return combine_lanes(value, combine, shape_.team_size, subgroup_size_, subgroup_size_);
-    };
-    const AnyVal greatest = over_teams(state.greatest.load(), Combine::max);
+  [[nodiscard]] u32 subgroups() const { return shape_.teams * shape_.team_size / subgroup_size_; }
+  [[nodiscard]] AnyVal over_teams(const AnyVal& value, Combine combine) const {
+    return combine_lanes(value, combine, shape_.team_size, subgroup_size_, subgroup_size_);
+  }
+  /// One value of the parts of all subgroups, of which the first is at `at`.
+  [[nodiscard]] AnyVal over_subgroups(const AnySpan& parts, const AnyVal& at, Combine combine) const {
+    AnyVals values;
+    for (u32 subgroup = 0; subgroup < subgroups(); ++subgroup) values.push_back(parts.load(at + subgroup * pitch()));
+    for (std::size_t next = 0; next + 1 < values.size(); next += 2) {
+      values.push_back(combine == Combine::max ? max(values[next], values[next + 1]) : values[next] + values[next + 1]);
+    }
+    return values.back();
+  }
+  [[nodiscard]] u32 pitch() const { return kPartHead + call_.problem().value_features; }
+
+  /// All but its greatest score, which is there already.
+  void store_part_of_subgroup(const State& state, const AnyVal& greatest, const AnySpan& parts,
+                              const AnyVal& at) const {
     const AnyVal weight = weight_of(state.greatest.load(), reference_for(greatest));
-    const AnyVal total = over_teams(state.total.load() * weight, Combine::add);
-    const AnyVal lane = subgroup_lane();
-    parts.store_if(lane == 0, at, greatest);
-    parts.store_if(lane == 0, at + 1, total);
-    for (u32 index = 0; index < state.sums.size(); ++index) {
-      const AnyVal feature = own_feature(index);
-      parts.store_if((lane < shape_.team_size) & (feature < call_.problem().value_features), at + kPartHead + feature,
-                     over_teams(state.sums[index].load() * weight, Combine::add));
+    parts.store_if(AnyVal(subgroup_lane()) == 0, at + 1, over_teams(state.total.load() * weight, Combine::add));
+    AnyVals sums = load_all(state.sums);
+    for (AnyVal& sum : sums) sum = sum * weight;
+    const DealtSums dealt = deal_sums(std::move(sums), shape_.team_size, subgroup_size_);
+    for (u32 index = 0; index < dealt.sums.size(); ++index) {
+      const AnyVal feature = own_feature(dealt.first + index);
+      parts.store_if(dealt.is_owner & (feature < call_.problem().value_features), at + kPartHead + feature,
+                     dealt.sums[index]);
     }
   }
 
+  /// The group first agrees on each query's greatest score, so that its parts then only have to be added.
   void finish() const {
     const u32 features = call_.problem().value_features;
-    const u32 pitch = kPartHead + features;
-    const u32 group_size = shape_.teams * shape_.team_size;
-    const u32 subgroups = group_size / subgroup_size_;
-    const AnySpan parts = AnySpan::shared(type_, u64{shape_.queries} * subgroups * pitch);
+    const u32 query_pitch = subgroups() * pitch();
+    const AnySpan parts = AnySpan::shared(type_, u64{shape_.queries} * query_pitch);
+    const AnyVal own = AnyVal(subgroup_id()) * pitch();
     for (u32 index = 0; index < shape_.queries; ++index) {
-      store_part_of_subgroup(states_[index], parts, (AnyVal(subgroup_id()) + index * subgroups) * pitch);
+      parts.store_if(AnyVal(subgroup_lane()) == 0, own + index * query_pitch,
+                     over_teams(states_[index].greatest.load(), Combine::max));
     }
     barrier();
-    lang::for_range(
-        local_id(), min(rows_ - first_row_, shape_.queries) * features, group_size, [&](const AnyVal& output) {
-          const AnyVal index = output / features;
-          const AnyVal feature = output % features;
-          const Query query = query_at(first_row_ + index);
-          const Part joined =
-              join_parts(parts, index * (subgroups * pitch), AnyVal(subgroups).to<u32>(), features, feature);
-          if (!split_) return store_result(call_, query, feature, joined);
-          const AnySpan stored = AnySpan::parameter(split_->buffer);
-          const AnyVal at = split_->first_of(call_, query) + AnyVal(group_id<u64>(1)) * pitch;
-          stored.store_if(feature == 0, at, joined.greatest);
-          stored.store_if(feature == 0, at + 1, joined.total);
-          stored.store(at + kPartHead + feature.to<u64>(), joined.sum);
-        });
+    for (u32 index = 0; index < shape_.queries; ++index) {
+      store_part_of_subgroup(states_[index], over_subgroups(parts, AnyVal(index * query_pitch).to<u32>(), Combine::max),
+                             parts, own + index * query_pitch);
+    }
+    barrier();
+    lang::for_range(local_id(), min(rows_ - first_row_, shape_.queries) * features, subgroups() * subgroup_size_,
+                    [&](const AnyVal& output) {
+                      const AnyVal index = shape_.queries == 1 ? AnyVal(0).to<u32>() : output / features;
+                      const AnyVal feature = output - index * features;
+                      const Query query = query_at(first_row_ + index);
+                      const AnyVal first = index * query_pitch;
+                      const Part joined{over_subgroups(parts, first, Combine::max),
+                                        over_subgroups(parts, first + 1, Combine::add),
+                                        over_subgroups(parts, first + kPartHead + feature, Combine::add)};
+                      if (!split_) return store_result(call_, query, feature, joined);
+                      const AnySpan stored = AnySpan::parameter(split_->buffer);
+                      const AnyVal at = split_->first_of(call_, query) + AnyVal(group_id<u64>(1)) * pitch();
+                      stored.store_if(feature == 0, at, joined.greatest);
+                      stored.store_if(feature == 0, at + 1, joined.total);
+                      stored.store(at + kPartHead + feature.to<u64>(), joined.sum);
+                    });
   }
 
   const AttentionCall& call_;

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "ir/types.hpp"
+#include "primitives/matmul/lanes.hpp"
 #include "tensor/kernels/generate.hpp"
 #include "tensor/kernels/op_code.hpp"
 #include "tensor/kernels/row_kernel.hpp"
@@ -135,31 +136,10 @@ class PartKernel {
   /// Each subgroup's share of each sum, for the whole group to read.
   [[nodiscard]] AnySpan share(AnyVals sums) const {
     const AnySpan shares = AnySpan::shared(sum_type_, sums.size() * subgroups());
-    const AnyVal lane = subgroup_lane();
-    AnyVal first_row = AnyVal(0).to<u32>();
-    u32 repeating_bits = 0;
-    for (u32 bit = spec_.subgroup_size / 2; bit > 0; bit /= 2) {
-      const auto of_partner = [&](const AnyVal& value) {
-        return AnyVal({detail::trace::subgroup_shuffle(value.input(), (lane ^ bit).input()), value.input().type, {}});
-      };
-      if (sums.size() % 2 != 0) {
-        for (AnyVal& sum : sums) sum = sum + of_partner(sum);
-        repeating_bits |= bit;
-        continue;
-      }
-      // Partners each take over half of the rows, so that a subgroup makes about one shuffle for each row.
-      const std::size_t half = sums.size() / 2;
-      const AnyVal is_upper = (lane & bit) != 0;
-      for (std::size_t row = 0; row < half; ++row) {
-        sums[row] =
-            select(is_upper, sums[row + half], sums[row]) + of_partner(select(is_upper, sums[row], sums[row + half]));
-      }
-      sums.resize(half);
-      first_row = select(is_upper, first_row + half, first_row);
-    }
-    when((lane & repeating_bits) == 0, [&] {
-      for (u32 row = 0; row < sums.size(); ++row) {
-        shares.store(AnyVal(subgroup_id()) + (first_row + row) * subgroups(), sums[row]);
+    const primitives::DealtSums dealt = primitives::deal_sums(std::move(sums), 1, spec_.subgroup_size);
+    when(dealt.is_owner, [&] {
+      for (u32 row = 0; row < dealt.sums.size(); ++row) {
+        shares.store(AnyVal(subgroup_id()) + (dealt.first + row) * subgroups(), dealt.sums[row]);
       }
     });
     barrier();
