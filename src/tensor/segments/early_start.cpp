@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 
 #include "tensor/planning/plan.hpp"
@@ -16,18 +17,24 @@ constexpr u64 kLeastInputs = 32;
 // Only their ratios matter. They are those of an H100 behind a Xeon.
 constexpr f64 kHostMicrosecondsForAnOp = 0.45;
 constexpr f64 kMicrosecondsForALaunch = 1.4;
+constexpr f64 kMicrosecondsForALaunchBehindABarrier = 3.5;
 constexpr f64 kBytesInAMicrosecond = 3e6;
 // A smaller part would end before the next had been bound and issued.
 constexpr std::array kLeastShares{1.0 / 16, 1.0 / 4};
 
+f64 microseconds_for_a_launch(const DeviceInfo& device) {
+  const std::string_view name = std::string_view(device.name).substr(device.name.rfind('/') + 1);
+  return name.starts_with("vulkan") ? kMicrosecondsForALaunchBehindABarrier : kMicrosecondsForALaunch;
+}
+
 /// The shares of the step to cut at, so that the device works on each part while the host calls the next.
-std::array<f64, 2> shares_for(const Segment& segment, const Plan& plan) {
+std::array<f64, 2> shares_for(const Segment& segment, const Plan& plan, const DeviceInfo& info) {
   f64 bytes = 0;
   for (std::size_t index = 0; index < plan.buffers().size(); ++index) {
     bytes +=
         static_cast<f64>(segment.slots[plan.buffers()[index].slot].count) * plan.parameters()[index].type.size_bytes;
   }
-  const f64 device = kMicrosecondsForALaunch * static_cast<f64>(plan.launches()) + bytes / kBytesInAMicrosecond;
+  const f64 device = microseconds_for_a_launch(info) * static_cast<f64>(plan.launches()) + bytes / kBytesInAMicrosecond;
   const f64 growth = std::max(device / (kHostMicrosecondsForAnOp * segment.form.op_count), 0.5);
   const f64 first = 1 / (1 + growth + growth * growth);
   return {std::max(first, kLeastShares[0]), std::max(first * (1 + growth), kLeastShares[1])};
@@ -70,7 +77,7 @@ void EarlyStart::pass_cut() {
   next_cut_ = next == cuts_.end() ? kNever : *next;
 }
 
-void EarlyStart::learn(const Segment& segment, const Plan& plan) {
+void EarlyStart::learn(const Segment& segment, const Plan& plan, const DeviceInfo& device) {
   const bool is_whole_step = segment.form.op_count == step_.size();
   if (!is_whole_step || plan.launches() < kLeastLaunches || segment.summary().inputs < kLeastInputs) return;
   if (step_ == known_) return;
@@ -78,7 +85,7 @@ void EarlyStart::learn(const Segment& segment, const Plan& plan) {
   cuts_.clear();
   const std::vector<u32> seams = find_seams(segment, plan);
   if (seams.empty()) return;
-  for (const f64 share : shares_for(segment, plan)) {
+  for (const f64 share : shares_for(segment, plan, device)) {
     const auto wanted = static_cast<i64>(share * segment.form.op_count);
     const u32 nearest = std::ranges::min(seams, {}, [&](u32 seam) { return std::abs(seam - wanted); });
     if (std::abs(nearest - wanted) <= wanted / 2 && (cuts_.empty() || cuts_.back() < nearest)) cuts_.push_back(nearest);

@@ -22,7 +22,7 @@ class EarlyStart {
   void pass_cut();
 
   /// The step has repeated an earlier one, and `plan` was found for its last segment.
-  void learn(const Segment& segment, const Plan& plan);
+  void learn(const Segment& segment, const Plan& plan, const DeviceInfo& device);
   /// After a read the device has nothing left to do.
   void end_step(bool ends_in_read);
   /// Some marks are cleared only by the recording that made them, so a step that failed whole is tried again whole.

@@ -89,7 +89,7 @@ void Lane::close(const Stream& stream, Reason reason) noexcept {
       // A CPU's workers need the cores that the host would go on using.
       const bool may_cut =
           reason == Reason::read && options_.start_early && stream.device().info().kind != DeviceKind::cpu;
-      if (may_cut && repeated) early_start_.learn(segment_, *repeated);
+      if (may_cut && repeated) early_start_.learn(segment_, *repeated, stream.device().info());
       early_start_.end_step(may_cut);
     }
     segment_.clear();
