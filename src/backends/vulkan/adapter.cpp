@@ -97,6 +97,8 @@ class Survey {
         .has_f64 = has_f64,
         // Vulkan lets a driver round the product. This one is known not to.
         .fuses_fma = v12_.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
+        // And it lets the error of exp2 grow with the operand. This one has the instruction that CUDA uses.
+        .has_precise_exp2 = v12_.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
         .buffers = {.has_8_bits = has_.v12.storageBuffer8BitAccess != 0,
                     .has_16_bits = has_.v11.storageBuffer16BitAccess != 0,
                     .has_64_bit_atomics = has_.v12.shaderBufferInt64Atomics != 0,

@@ -41,6 +41,7 @@ struct Features {
   bool has_f64 = false;
   bool converts_f16 = false;
   bool fuses_fma = false;
+  bool has_precise_exp2 = false;
   FloatControls f16_controls;
   FloatControls f32_controls;
   FloatControls f64_controls;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "backends/vulkan/passes/address_memory.hpp"
+#include "backends/vulkan/passes/narrow_barriers.hpp"
 #include "backends/vulkan/passes/replace_fences.hpp"
 #include "backends/vulkan/passes/retype_atomic_operands.hpp"
 #include "backends/vulkan/passes/round_doubles_by_bits.hpp"
@@ -75,6 +76,7 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
   ir::expand_subgroups(kernel, features.subgroups);
   ir::expand_group_any(kernel);
   std::vector<Sharing> sharing = choose_sharing(kernel, variant.disjoint);
+  narrow_barriers(kernel, sharing);
   if (features.fences_wait_for_group) replace_fences(kernel);
   address_memory(kernel, features);
   if (features.has_lavapipe_float_faults) retype_atomic_operands(kernel);
@@ -84,7 +86,9 @@ Shader translate(ir::Kernel kernel, detail::Variant variant, const Features& fea
                 .uses_subgroups = exchanges_within_subgroups(kernel)};
   sharing.resize(kernel.memories.size());
   sharing.back() = variant.use == detail::Use::loop_control ? Sharing::plain : Sharing::unchanging;
-  ir::expand_math(kernel, {.fused_fma = features.fuses_fma, .f16_casts = features.converts_f16});
+  ir::expand_math(
+      kernel,
+      {.fused_fma = features.fuses_fma, .f16_casts = features.converts_f16, .f32_exp2 = features.has_precise_exp2});
   if (features.has_lavapipe_float_faults) round_doubles_by_bits(kernel);
   ir::expand_for_loops(kernel);
   ir::expand_integers(kernel);

@@ -79,6 +79,12 @@ bool is_kept(const Instruction& instruction, const NativeMath& native, bool is_f
 
 bool survives_reordering(Op op) { return op == Op::min || op == Op::max || op == Op::copysign || op == Op::round; }
 
+Expr exp2_with_subnormals(Expr x) {
+  const Expr is_tiny = x < -126;
+  const Expr power = apply(Op::exp2, select(is_tiny, x * 0.5, x));
+  return select(is_tiny, power * power, power);
+}
+
 ValueId expand_cast(Expr x, S to, const NativeMath& native) {
   const auto is_emulated_half = [&](S type) {
     return (type == S::f16 && !native.f16_casts) || (type == S::bf16 && !native.bf16_casts);
@@ -100,6 +106,9 @@ void expand_math(Kernel& kernel, const NativeMath& native) {
     if (instruction.op == Op::cast) return expand_cast(operand(0), instruction.type, native);
     if (!is_float(instruction.type) || is_kept(instruction, native, is_fast)) return kNoValue;
     if (instruction.op == Op::fma) return math::fma(operand(0), operand(1), operand(2)).id();
+    if (instruction.op == Op::exp2 && instruction.type == S::f32 && native.f32_exp2) {
+      return exp2_with_subnormals(operand(0)).id();
+    }
 
     const Unary unary = unary_expansion(instruction.op);
     const Binary binary = binary_expansion(instruction.op);

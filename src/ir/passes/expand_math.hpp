@@ -19,6 +19,8 @@ struct NativeMath {
   /// and a `bitcast` to or from `u16`.
   bool f16_casts = false;
   bool bf16_casts = false;
+  /// `exp2` of an `f32` is within its bound, but for subnormal results.
+  bool f32_exp2 = false;
 };
 
 /// Replaces `round`, `copysign`, each operation from `cbrt` to `fmod`, and what `native` lacks, with plain arithmetic.

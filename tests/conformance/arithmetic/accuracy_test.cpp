@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "edge_cases.hpp"
+#include "ir/definitions.hpp"
 #include "ir/math/float_parts.hpp"
 #include "ir/op_classes.hpp"
 #include "ir/passes/expand_math.hpp"
@@ -116,6 +117,16 @@ INSTANTIATE_TEST_SUITE_P(, Expansions, testing::Bool(),
 TEST_P(Expansions, F32FunctionsBearThePoorestDivision) { check_functions(stream, S::f32, false, &expand); }
 TEST_P(Expansions, F64FunctionsBearThePoorestDivision) { check_functions(stream, S::f64, false, &expand); }
 TEST_P(Expansions, F32FunctionsBearFlushedSubnormals) { check_functions(stream, S::f32, true, &expand_and_flush); }
+
+TEST_P(Expansions, ANativeExp2NeedNotGiveSubnormals) {
+  check_functions(stream, S::f32, false, [](ir::Kernel& kernel) {
+    ir::expand_math(kernel, {.fused_fma = GetParam(), .f32_exp2 = true});
+    ASSERT_TRUE(ir::contains(kernel.body, [](const ir::Instruction& it) { return it.op == Op::exp2; }));
+    ir::replace_instructions(kernel, [](ir::Builder& builder, const ir::Instruction& it) {
+      return it.op == Op::exp2 ? flush(builder, it) : ir::kNoValue;
+    });
+  });
+}
 
 TEST_P(Expansions, CastsAndHalvesAreRightAtTheirEdges) {
   std::vector<ir::Operation> operations = casts(stream.device().info());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/vulkan/passes/narrow_barriers.hpp"
 #include "backends/vulkan/spirv/arithmetic.hpp"
 #include "backends/vulkan/spirv/matrices.hpp"
 #include "base/utf8.hpp"
@@ -129,11 +130,11 @@ class Writer {
   }
 
   /// The semantics of a barrier or a fence.
-  Id all_memory() {
-    constexpr u32 kOrders = u32{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsUniformMemoryMask |
-                            spv::MemorySemanticsWorkgroupMemoryMask;
+  Id semantics(bool orders_buffers) {
+    constexpr u32 kOrders = u32{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsWorkgroupMemoryMask;
     constexpr u32 kPublishes = u32{spv::MemorySemanticsMakeAvailableMask} | spv::MemorySemanticsMakeVisibleMask;
-    return values_.word(kOrders | (storage_.has_vulkan_model() ? kPublishes : 0));
+    return values_.word(kOrders | (orders_buffers ? u32{spv::MemorySemanticsUniformMemoryMask} : 0) |
+                        (storage_.has_vulkan_model() ? kPublishes : 0));
   }
 
   void write(const Instruction& instruction) {
@@ -144,9 +145,9 @@ class Writer {
         return add(spv::OpStore, {storage_.variable(instruction.target), values_.operand(instruction, 0)});
       case Op::barrier: {
         const Id group = values_.word(spv::ScopeWorkgroup);
-        return add(spv::OpControlBarrier, {group, group, all_memory()});
+        return add(spv::OpControlBarrier, {group, group, semantics(instruction.immediate != kOrdersOnlyArrays)});
       }
-      case Op::fence: return add(spv::OpMemoryBarrier, {storage_.device_scope(), all_memory()});
+      case Op::fence: return add(spv::OpMemoryBarrier, {storage_.device_scope(), semantics(true)});
       case Op::native:
         subgroup(spv::CapabilityGroupNonUniform);
         return write_matrix_operation(values_, storage_, features_.matrix_units, instruction);
