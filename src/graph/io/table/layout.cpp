@@ -67,14 +67,14 @@ class ColumnChooser {
     if (name.empty()) return std::nullopt;
     Places found = columns_named(name, layout_.names);
     if (const u64 position = to_count(name).value_or(0); found.empty() && position >= 1 && position <= layout_.width) {
-      found = {position - 1};
+      found.push_back(position - 1);
     }
     if (found.size() != 1) {
       refuse(fmt::format("one column {}, for {}", excerpt(name), flag),
              fmt::format("give a {}position from 1 to {}", layout_.names.empty() ? "" : "name of this line, or a ",
                          layout_.width));
     }
-    if (free_among(found).empty()) refuse(fmt::format("a column of its own for {}", flag), {});
+    if (std::ranges::count(taken_, found.front()) > 0) refuse(fmt::format("a column of its own for {}", flag), {});
     return only(found);
   }
 
