@@ -78,7 +78,10 @@ void Decoder::generate(const Tensor& prompt, i64 count, const std::function<bool
   for (i64 made = 1; made <= count; ++made) {
     // The host issues the next step's ops while the device works on this one.
     const auto future = token.stream().read_async(rp::Buffer<const i64>(token.buffer()));
-    if (made < count) token = next(token);
+    if (made < count) {
+      token = next(token);
+      token.stream().flush();
+    }
     if (!on_token(future.get().front())) return;
   }
 }
