@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "remote/transport/spin.hpp"
+
 namespace reprise::detail::remote {
 namespace {
 
@@ -13,14 +15,15 @@ constexpr u64 kLeastPacketBytes = kibibytes(2);
 
 }  // namespace
 
-Outbox::Outbox(Connection& connection) : connection_(connection), thread_([this] { serve(); }) {}
+Outbox::Outbox(Connection& connection, bool stays_awake)
+    : connection_(connection), stays_awake_(stays_awake), thread_([this] { serve(); }) {}
 
 Outbox::~Outbox() {
   {
     const std::lock_guard lock(mutex_);
     is_ending_ = true;
+    wake();
   }
-  has_news_.notify_one();
   thread_.join();
 }
 
@@ -45,11 +48,12 @@ void Outbox::signal(u8 queue, u64 unanswered) {
 
 void Outbox::seal_and_send() {
   Sealed batch = seal();
-  if (!sealed_.empty() || given_bytes_ - read_bytes_ + batch.weight_bytes() > kSmallBatchBytes) {
+  if (!is_asleep_ || given_bytes_ - read_bytes_ + batch.weight_bytes() > kSmallBatchBytes) {
     return queue(std::move(batch));
   }
   given_bytes_ += batch.weight_bytes();
   transmit(batch);
+  if (stays_awake_) wake();
 }
 
 void Outbox::make_room(u64 payload_bytes) {
@@ -68,6 +72,12 @@ Outbox::Sealed Outbox::seal() {
 void Outbox::queue(Sealed batch) {
   given_bytes_ += batch.weight_bytes();
   sealed_.push_back(std::move(batch));
+  wake();
+}
+
+void Outbox::wake() {
+  is_asleep_ = false;
+  is_wanted_ = true;
   has_news_.notify_one();
 }
 
@@ -84,13 +94,22 @@ void Outbox::transmit(const Sealed& batch) noexcept {
 void Outbox::serve() {
   std::unique_lock lock(mutex_);
   while (true) {
-    has_news_.wait(lock, [&] { return is_ending_ || !sealed_.empty(); });
+    has_news_.wait(lock, [&] { return !is_asleep_; });
+    while (!is_ending_ && !sealed_.empty()) {
+      const Sealed& batch = sealed_.front();
+      lock.unlock();
+      transmit(batch);
+      lock.lock();
+      sealed_.pop_front();
+    }
     if (is_ending_) return;
-    const Sealed& batch = sealed_.front();
-    lock.unlock();
-    transmit(batch);
-    lock.lock();
-    sealed_.pop_front();
+    if (stays_awake_) {
+      is_wanted_ = false;
+      lock.unlock();
+      // Whoever wants it still holds the lock, and waiting for that would put this thread to sleep after all.
+      if (!spin_until([&] { return is_wanted_ && lock.try_lock(); })) lock.lock();
+    }
+    is_asleep_ = !is_ending_ && sealed_.empty();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -14,7 +15,8 @@ namespace reprise::detail::remote {
 /// reading. The runtime's limits on commands and writes in flight bound what it holds. Any thread may call it.
 class Outbox {
  public:
-  explicit Outbox(Connection& connection);
+  /// If it `stays_awake`, its thread spins for a while after each batch, and takes the next off the caller's hands.
+  Outbox(Connection& connection, bool stays_awake);
   Outbox(const Outbox&) = delete;
   Outbox& operator=(const Outbox&) = delete;
   /// The connection must have been closed.
@@ -41,8 +43,8 @@ class Outbox {
     queue(std::move(batch));
   }
 
-  /// A few small batches beyond what the server has read cannot make this thread wait, so they go from here, which
-  /// spares waking another.
+  /// A few small batches beyond what the server has read cannot make this thread wait, so they go from here if the
+  /// other would have to be woken first.
   void send();
   /// Adds a `Signal`, and sends. `unanswered` counts the earlier ones of all queues that have no `Reached` yet.
   void signal(u8 queue, u64 unanswered);
@@ -74,10 +76,12 @@ class Outbox {
   Sealed seal();
   void seal_and_send();
   void queue(Sealed batch);
+  void wake();
   void transmit(const Sealed& batch) noexcept;
   void serve();
 
   Connection& connection_;
+  const bool stays_awake_;
 
   std::mutex mutex_;
   Builder builder_;
@@ -92,6 +96,9 @@ class Outbox {
   u64 read_bytes_ = 0;
   std::deque<u64> signal_ends_;
   bool is_ending_ = false;
+  /// Its thread spins on this, without the lock.
+  std::atomic<bool> is_wanted_{false};
+  bool is_asleep_ = true;
   std::condition_variable has_news_;
 
   std::thread thread_;

@@ -13,6 +13,7 @@
 #include "remote/codec/kernel_codec.hpp"
 #include "remote/codec/recording_codec.hpp"
 #include "remote/transport/dial.hpp"
+#include "remote/transport/spin.hpp"
 #include "runtime/memory/storage.hpp"
 #include "runtime/memory_checker.hpp"
 #include "runtime/moment.hpp"
@@ -69,7 +70,7 @@ class RemoteBackend final : public Backend, Forwarder, MemoryChecker {
   RemoteBackend(std::unique_ptr<Connection> connection, Grant grant)
       : connection_(std::move(connection)),
         grant_(std::move(grant)),
-        outbox_(*connection_),
+        outbox_(*connection_, has_cores_to_spin()),
         inbox_(*connection_),
         cache_(outbox_, grant_.cache_bytes),
         memory_(outbox_, grant_.info.memory_bytes) {}
