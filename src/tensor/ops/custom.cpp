@@ -65,7 +65,9 @@ std::vector<Tensor> apply(const Stream& stream, const AnyKernel& kernel, const G
   const Stream home = stream_for("apply", stream);
   std::vector<Operand> operands{Operand(Source::kernel, ScalarType::u8)};
   operands.front().kernel = &kernel;
+  bool runs = true;
   for (const AnyScalar& count : Handles::counts(grid)) {
+    runs = runs && count.is_known() && Handles::bits(count) != 0;
     operands.push_back(scalar_operand(converted("each count of the grid", count, element_type_of<u64>())));
   }
   // They keep the arrays that the operands point to.
@@ -84,6 +86,8 @@ std::vector<Tensor> apply(const Stream& stream, const AnyKernel& kernel, const G
     } else if (const std::optional<CustomOutput>& output = Insides::output(argument)) {
       operands.push_back(
           shaped_operand(results.emplace_back(unmade("apply", home, output->type, output->shape)), Source::result));
+      // An op that took over its memory would work in place, and so would not find it unwritten.
+      array_of(results.back()).is_pinned = !runs || !state.effects.parameters[index].writes;
     } else if (parameters[index].kind == Parameter::Kind::buffer) {
       operands.push_back(shaped_operand(results.emplace_back(copy(Insides::tensor(argument), home)), Source::target));
     } else {

@@ -205,6 +205,15 @@ TEST_P(TensorCustomOps, AWrittenTensorIsCopiedAndStructsAndDeviceCountsPassThrou
   EXPECT_THAT(x.to_vector<i32>(), ElementsAre(0, 1, 2));
 }
 
+TEST_P(TensorCustomOps, AnOutputThatNothingWroteIsNoResultEvenWhenItIsGivenUp) {
+  const Tensor x = counting({1});
+  const CustomOutput out{1, ScalarType::i32};
+  std::vector<Tensor> unwritten = apply(stream(), kSumAndDifference, threads(0), {x, x, out, out});
+  stream().flush();
+  const Tensor next = std::move(unwritten[0]) + 1;
+  EXPECT_TRUE(fails_with(ErrorCode::not_computed, {"nothing has written"}, [&] { (void)next.item<i32>(); }));
+}
+
 TEST_P(TensorCustomOps, WrongArgumentsAreThrownByTheCall) {
   const Tensor x = counting({1});
   const CustomOutput out{1, ScalarType::i32};
