@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/numbers.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/failures/repeat_key.hpp"
 
 namespace reprise::detail {
 namespace {
@@ -24,7 +25,7 @@ u32 group_size(const KernelState& kernel, u32 axis) {
 }
 
 Signature signature_of(const AnyKernel& kernel, const Grid& grid) {
-  Signature signature = mix(state_of(kernel).hash.low, static_cast<u64>(Handles::unit(grid)));
+  Signature signature = mix(state_of(kernel).hash.low ^ repeat_key(), static_cast<u64>(Handles::unit(grid)));
   for (const AnyScalar& count : Handles::counts(grid)) signature = mix(signature, bits_of(count));
   const AnyBuffer& device_count = Handles::device_count(grid);
   return is_concrete(device_count) ? mix(signature, address_of(device_count)) : signature;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/numbers.hpp"
+#include "runtime/failures/repeat_key.hpp"
 #include "runtime/forwarder.hpp"
 #include "runtime/recording/loop_control.hpp"
 
@@ -107,7 +108,8 @@ const ir::Lowered* Instance::kernel_of_launch(u32 launch) const {
 }
 
 std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& roots, bool will_run) const {
-  const Signature unsliced = ~signature_;
+  const Signature signature = signature_ ^ repeat_key();
+  const Signature unsliced = ~signature;
   std::vector<Access> accesses;
   accesses.reserve(sliced_outputs_.size() + footprint_.size() + 1);
   for (const Root root : will_run ? std::span(sliced_outputs_) : std::span<const Root>()) {
@@ -128,7 +130,7 @@ std::vector<Access> Instance::accesses(const Tape::Values& values, const Roots& 
     if (range.empty()) continue;
     const u64 covered_bytes = values.has(use.covered_bytes) ? values[use.covered_bytes] : range.size();
     accesses.push_back(
-        {bound.storage->contents, range, use.mode, std::min(covered_bytes, range.size()), mix(signature_, use.writer)});
+        {bound.storage->contents, range, use.mode, std::min(covered_bytes, range.size()), mix(signature, use.writer)});
   }
   return accesses;
 }

@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <span>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "ir/types.hpp"
@@ -23,6 +26,25 @@ Operand stored_operand(std::string_view call, const TensorOrScalar& value, Scala
   return input_operand(tensor, shape);
 }
 
+/// For a view that has elements. Only one that was made of a `StridedBuffer` can share any.
+u8 flags_of_target(const Layout& layout) {
+  if (layout.form == Layout::Form::whole) return 0;
+  std::array<std::pair<i64, i64>, Shape::kMaxRank> axes;
+  std::size_t count = 0;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    if (layout.shape[axis] > 1) axes.at(count++) = {std::abs(layout.strides[axis]), layout.shape[axis]};
+  }
+  const std::span used(axes.data(), count);
+  std::ranges::sort(used);
+  u8 flags = 0;
+  i64 reach = 1;
+  for (const auto& [stride, size] : used) {
+    if (stride != reach) flags |= stride > reach ? kMayLeaveGaps : kMayShareElements;
+    reach += (size - 1) * stride;
+  }
+  return flags;
+}
+
 void assign_to(const Tensor& target, const TensorOrScalar& value) {
   const Layout& layout = layout_of(target);
   for (std::size_t axis = 0; layout.form != Layout::Form::whole && target.size() != 0 && axis < target.rank(); ++axis) {
@@ -35,8 +57,10 @@ void assign_to(const Tensor& target, const TensorOrScalar& value) {
   std::array operands{input_operand(target, layout.shape),
                       stored_operand("assign", value, target.type(), layout.shape)};
   operands[0].source = Source::target;
-  if (target.size() != 0)
-    submit_write(target, {OpCode::assign, target.type(), layout.shape, operands, 0, reach_of(layout)});
+  if (target.size() != 0) {
+    submit_write(target,
+                 {OpCode::assign, target.type(), layout.shape, operands, flags_of_target(layout), reach_of(layout)});
+  }
   release(value);
 }
 

@@ -93,7 +93,7 @@ class Fuser {
       store.indices = site.add_leaf(node.operands[2], node.operands[2].index);
       store.mode = static_cast<ScatterMode>(node.detail);
     }
-    store.overwrites = node.kind() == OpKind::assignment && target.region.count == product(node.sizes);
+    store.overwrites = node.kind() == OpKind::assignment && (node.detail & kMayLeaveGaps) == 0;
     site.cluster.stores.push_back(store);
   }
 

@@ -24,6 +24,7 @@ bool none_of(const std::vector<bool>& flags) { return std::ranges::find(flags, t
 bool reads_in_step(const Site& site, const Place& place) {
   if (site.is_prologue || site.cluster.has_columns()) return false;
   if (site.cluster.stores.front().kind == KernelSpec::StoreKind::scatter) return false;
+  if ((site.graph.nodes[site.task.position].detail & kMayShareElements) != 0) return false;
   const Place& target = site.cluster.stores.front().place;
   const auto equal = [](const Size& a, const Size& b) { return happen_to_equal(a, b); };
   return place.region.slot == target.region.slot &&

@@ -17,7 +17,7 @@ struct OpRecord {
   /// What it computes in.
   ScalarType type;
   u8 rank;
-  /// The number of reduced axes, which are the last; a `ScatterMode`; or the flags of a sort, attention or custom op.
+  /// The number of reduced axes, which are the last; a `ScatterMode`; or one op's flags, as below.
   u8 detail;
   u32 operand_count;
 };
@@ -57,10 +57,11 @@ struct SlotRecord {
 
 static_assert(sizeof(OpRecord) == 8 && sizeof(OperandRecord) == 8 && sizeof(SlotRecord) == 8);
 
-/// Flags in the `detail` of a sort, of attention and of a custom op.
+/// Flags in the `detail` of a sort, of attention, of a custom op and of an assignment.
 inline constexpr u8 kDescending = 1, kHasIndices = 2;
 inline constexpr u8 kIsCausal = 1, kHasMask = 2, kHasSoftCap = 4;
 inline constexpr u8 kInGroups = 1, kIsCountedOnDevice = 2;
+inline constexpr u8 kMayLeaveGaps = 1, kMayShareElements = 2;
 
 struct RelativeForm {
   /// The records of the ops and of the slots, and then whatever else a plan depends on.

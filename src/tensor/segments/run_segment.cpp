@@ -1,6 +1,7 @@
 #include "tensor/segments/run_segment.hpp"
 
 #include "base/errors.hpp"
+#include "runtime/failures/repeat_key.hpp"
 #include "runtime/pending_work.hpp"
 #include "tensor/segments/plan_cache.hpp"
 
@@ -34,10 +35,13 @@ std::shared_ptr<const Plan> issue(const Stream& stream, Segment& segment, const 
   }
   if (plan->launches() == 0) return nullptr;
   plan->append_scalars(form, arguments);
-  if (is_inline) {
+  // It outlives this segment, and so is made outside the key's scope.
+  const AnyRecording* const recording = is_inline ? nullptr : &plan->recording(device);
+  const detail::ScopedRepeatKey key(segment.digest_of_gaps);
+  if (recording == nullptr) {
     plan->issue(stream, arguments);
   } else {
-    stream.replay(plan->recording(device), arguments);
+    stream.replay(*recording, arguments);
   }
   ++stats.segments;
   ++(is_hit ? stats.hits : stats.misses);

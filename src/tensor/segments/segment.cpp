@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/handles.hpp"
+#include "base/numbers.hpp"
 #include "ir/kernel_state.hpp"
 
 namespace reprise::lazy {
@@ -68,6 +69,7 @@ void Segment::append_view(const Op& op, const Operand& operand) {
 void Segment::append(const Op& op, const Lane& lane, std::span<const Import> imports) {
   form.key.push_back(std::bit_cast<u64>(
       OpRecord{op.code, op.type, static_cast<u8>(op.shape.size()), op.detail, static_cast<u32>(op.operands.size())}));
+  const std::size_t first_word = form.words.size();
   for (const i64 size : op.shape) form.words.push_back(size);
   for (const Operand& operand : op.operands) {
     u32 id = 0;
@@ -92,6 +94,11 @@ void Segment::append(const Op& op, const Lane& lane, std::span<const Import> imp
     if (operand.source == Source::target) {
       slots[id].is_written = true;
       writes.push_back({id, op.written.value_or(Reach{0, operand.array->count})});
+      if (op.code == OpCode::assign && (op.detail & kMayLeaveGaps) != 0) {
+        for (const i64 word : std::span(form.words).subspan(first_word)) {
+          digest_of_gaps = detail::mix(digest_of_gaps, static_cast<u64>(word));
+        }
+      }
     }
     form.key.push_back(std::bit_cast<u64>(
         OperandRecord{id, operand.has_own_sizes, operand.source, operand.type, operand.form, operand.rank}));
@@ -151,6 +158,7 @@ void Segment::clear() {
   }
   slots.clear();
   writes.clear();
+  digest_of_gaps = 0;
   held_.clear();
   imported_.clear();
   failure.reset();

@@ -63,6 +63,8 @@ class Segment {
   RelativeForm form;
   std::vector<Slot> slots;
   std::vector<Write> writes;
+  /// Of the slices of the assignments that leave gaps. One plan serves any of those, but only the same one is a retry.
+  u64 digest_of_gaps = 0;
   /// Of an input that has no memory.
   std::shared_ptr<const Failure> failure;
 

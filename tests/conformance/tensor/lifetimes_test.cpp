@@ -107,6 +107,38 @@ TEST_P(TensorFailures, AFailedAssignMarksOnlyItsSliceAndAGoodOneMendsIt) {
   EXPECT_THAT(x.to_vector<i32>(), ElementsAre(0, 1, 9, 9, 4, 5));
 }
 
+TEST_P(TensorFailures, AnAssignWithGapsMendsOnlyTheSameSlice) {
+  const Tensor table = counting({3});
+  const Tensor good = integers({2});
+  const Tensor bad = integers({7});
+  for (const bool is_recorded : {false, true}) {
+    const Tensor x = counting({3, 3});
+    const auto set_column = [&](i64 column, const Tensor& index) {
+      const auto ops = [&] { x.assign({{}, {column, column + 1}}, gather(table, index)); };
+      if (is_recorded) {
+        stream().replay(record(device(), [&](Stream&) { ops(); }));
+      } else {
+        ops();
+      }
+      stream().flush();
+    };
+    set_column(1, bad);
+    set_column(0, good);
+    set_column(2, good);
+    EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"index 7"}, [&] { (void)x.to_vector<i32>(); })) << is_recorded;
+    set_column(1, good);
+    EXPECT_EQ(x.to_vector<i32>(), Integers(9, 2));
+  }
+}
+
+TEST_P(TensorFailures, AnAssignDoesNotMendOneWithTheSameEndsAndSmallerGaps) {
+  const Tensor x = counting({9});
+  const Tensor table = counting({3});
+  x.assign({{.step = 2}}, gather(table, integers({7})));
+  x.assign({{.step = 4}}, gather(table, integers({1})));
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"index 7"}, [&] { (void)x.to_vector<i32>(); }));
+}
+
 TEST_P(TensorFailures, ASegmentThatCannotRunFailsItsResultsAndFreesEverything) {
   const OwnDevice watched(GetParam());
   const Stream own = watched.device.new_stream();

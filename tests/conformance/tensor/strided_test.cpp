@@ -21,6 +21,21 @@ TEST_P(StridedBuffers, AViewIsDescribedAndMadeAgainOverTheSameMemory) {
   EXPECT_THAT(x.to_vector<f32>(), ElementsAre(1, 0, 3, 4, 0, 6));
 }
 
+TEST_P(StridedBuffers, ElementsThatShareTheirPlaceAreAllReadBeforeAnyIsAssigned) {
+  const Buffer<i32> memory = stream().upload(Integers(1001, 0));
+  const Tensor windows = tensor(stream(), StridedBuffer{memory, {2, 1000}, {1, 1}});
+  windows.assign({}, windows + 1);
+  EXPECT_EQ(stream().read(memory), Integers(1001, 1));
+}
+
+TEST_P(StridedBuffers, ElementsThatShareTheirPlaceDoNotMakeUpForAGap) {
+  const Buffer<i32> memory = stream().alloc<i32>(8);
+  tensor(stream(), memory).assign({}, gather(counting({3}), integers({7})));
+  stream().flush();
+  tensor(stream(), StridedBuffer{memory, {2, 2, 2}, {5, 1, 1}}).assign({}, 1);
+  EXPECT_TRUE(fails_with(ErrorCode::kernel_fault, {"index 7"}, [&] { (void)stream().read_value(memory, 3); }));
+}
+
 TEST_P(StridedBuffers, NoElementMayLieOutsideTheBuffer) {
   const Buffer<f32> four = stream().upload({1.0F, 2.0F, 3.0F, 4.0F});
   for (const StridedBuffer& outside :
