@@ -105,7 +105,7 @@ void tune(const Device& device, const Matmul& product) {
   if (variants.size() == 1 || Winners::of_user().find(device.info(), contest)) return;
   try {
     const auto times = time_variants(device, upright, variants, kBudget);
-    Winners::of_user().keep(device.info(), contest, std::ranges::min_element(times) - times.begin());
+    Winners::of_user().keep(device.info(), contest, winner_of(times));
   } catch (const Error& error) {
     // With no room for scratch buffers, the product itself may still fit.
     if (error.code() != ErrorCode::out_of_memory && error.code() != ErrorCode::too_large) throw;

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "base/environment.hpp"
 #include "primitives/tuning/kernel_call.hpp"
+#include "runtime/compile_pool.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -19,7 +21,12 @@ using std::chrono::nanoseconds;
 
 /// Part of every key. Raise it when the kernels change so much that old winners should be forgotten.
 constexpr u32 kFormatVersion = 1;
-constexpr int kTimedRuns = 3;
+constexpr int kRounds = 3;
+/// Short kernels are timed back to back, or the host's delay before a launch would count as theirs.
+constexpr std::chrono::milliseconds kTimedSpan{1};
+constexpr i64 kMostRunsInSpan = 4;
+/// Candidates this close change places from one trial to the next.
+constexpr i64 kLevelPercent = 2;
 
 std::string key_of(const DeviceInfo& device, const Contest& contest) {
   std::string key = fmt::format("winner, version {}\n{}\n{}\n{} {} {} {}\n{}", kFormatVersion, device.description,
@@ -46,30 +53,59 @@ bool are_equal(const Stream& stream, const AnyBuffer& first, const AnyBuffer& se
   return stream.read_value(differs) == 0;
 }
 
+/// Runs the plain way and each candidate once, all at a time, which compiles them. Gives how many candidates began
+/// within the budget.
+std::size_t compile_candidates(const Contest& contest, const Trial& trial) {
+  const auto deadline = std::chrono::steady_clock::now() + trial.budget;
+  std::vector<u8> has_run(contest.candidates.size());
+  detail::compile_in_parallel(has_run.size() + 1, [&](std::size_t task) {
+    if (task == 0) return trial.run_plainly();
+    if (task > 1 && std::chrono::steady_clock::now() >= deadline) return;
+    trial.run(task - 1);
+    has_run[task - 1] = 1;
+  });
+  return static_cast<std::size_t>(std::ranges::find(has_run, 0) - has_run.begin());
+}
+
+nanoseconds time_of(const Trial& trial, std::size_t candidate, i64 runs) {
+  return trial.stream.time([&] {
+    for (i64 run = 0; run < runs; ++run) trial.run(candidate);
+  }) / runs;
+}
+
 }  // namespace
 
 std::vector<nanoseconds> time_candidates(const Contest& contest, const Trial& trial) {
-  const auto deadline = std::chrono::steady_clock::now() + trial.budget;
   const Stream& stream = trial.stream;
   const AnyBuffer expected = stream.alloc(trial.result.type(), trial.result.extent());
+  std::vector<nanoseconds> times(compile_candidates(contest, trial));
   trial.run_plainly();
   stream.copy(trial.result, expected);
 
-  std::vector<nanoseconds> times;
-  do {
-    const std::size_t candidate = times.size();
+  for (std::size_t candidate = 0; candidate < times.size(); ++candidate) {
     // Or a candidate that stores nothing would inherit a right answer.
     stream.fill(trial.result, AnyScalar(101).to(trial.result.type()));
-    trial.run(candidate);
+    times[candidate] = time_of(trial, candidate, 1);
     if (!are_equal(stream, trial.result, expected)) {
       throw Error(ErrorCode::kernel_fault, fmt::format("tuning {}: the kernel \"{}\" disagrees with the plain one",
                                                        contest.problem, contest.candidates[candidate]));
     }
-    nanoseconds best = nanoseconds::max();
-    for (int run = 0; run < kTimedRuns; ++run) best = std::min(best, stream.time([&] { trial.run(candidate); }));
-    times.push_back(best);
-  } while (times.size() < contest.candidates.size() && std::chrono::steady_clock::now() < deadline);
+  }
+  const i64 runs = std::clamp<i64>(kTimedSpan / std::max(std::ranges::min(times), nanoseconds(1)), 1, kMostRunsInSpan);
+  std::ranges::fill(times, nanoseconds::max());
+  // They take turns, so that a clock that is still rising or falling favours none.
+  for (int round = 0; round < kRounds; ++round) {
+    for (std::size_t candidate = 0; candidate < times.size(); ++candidate) {
+      times[candidate] = std::min(times[candidate], time_of(trial, candidate, runs));
+    }
+  }
   return times;
+}
+
+std::size_t winner_of(std::span<const nanoseconds> times) {
+  const nanoseconds best = std::ranges::min(times);
+  const auto is_level = [&](nanoseconds time) { return time - best <= best * kLevelPercent / 100; };
+  return static_cast<std::size_t>(std::ranges::find_if(times, is_level) - times.begin());
 }
 
 Winners& Winners::of_user() {

@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Contest {
   std::vector<std::string> candidates;
 };
 
-/// How the candidates are run.
+/// How the candidates are run. Several threads may do so at once.
 struct Trial {
   Stream stream;
   /// Where each leaves its result, which is exact and so has the same bits from all.
@@ -30,13 +31,16 @@ struct Trial {
   /// Queues a way to the result that is too plain to be wrong.
   detail::FunctionRef<void()> run_plainly;
   detail::FunctionRef<void(std::size_t candidate)> run;
-  /// Once this has passed, the remaining candidates are not tried.
+  /// Once this has passed, no further candidate is compiled, or tried.
   std::chrono::nanoseconds budget;
 };
 
 /// The device's time for each candidate that was tried, in their order. Throws `kernel_fault` if one gives another
 /// result than the plain way does.
 std::vector<std::chrono::nanoseconds> time_candidates(const Contest& contest, const Trial& trial);
+
+/// The first of the candidates that are level with the fastest.
+std::size_t winner_of(std::span<const std::chrono::nanoseconds> times);
 
 /// Winners, in memory and on disk. Any number of threads and processes may share them.
 class Winners {

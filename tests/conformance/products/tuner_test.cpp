@@ -48,6 +48,14 @@ TEST_P(Tuner, ASmallProductIsNotTuned) {
   fresh.close();
 }
 
+TEST(Winners, ALaterCandidateMustBeClearlyFaster) {
+  const auto winner = [](const std::vector<std::chrono::nanoseconds>& times) { return primitives::winner_of(times); };
+  EXPECT_EQ(winner({176us, 174us, 199us}), 0);
+  EXPECT_EQ(winner({199us, 176us, 174us}), 1);
+  EXPECT_EQ(winner({176us, 199us, 160us}), 2);
+  EXPECT_EQ(winner({0us}), 0);
+}
+
 TEST(Winners, OneIsKeptOnDiskForAnEqualContestOnAnEqualDevice) {
   const ScratchFolder folder;
   const auto reopened = [&] { return Winners(detail::DiskCache(folder.path(), 1U << 20U)); };
