@@ -33,6 +33,16 @@ class Share {
     }
   }
 
+  /// For a device that pads each row of halves by a chunk. If a row has four, eight neighbours then cover all the banks
+  /// only with two rows that are four apart.
+  static Share for_padded_rows(const Tile& tile) {
+    Share share(tile);
+    if (ir::is_half(tile.type) && share.in_row_ == 4 && share.rows_on(1) >= 8) {
+      share.row_ = (share.row_ & ~7U) | ((share.row_ << 2) & 4) | ((share.row_ >> 1) & 3);
+    }
+    return share;
+  }
+
   [[nodiscard]] u32 turns() const { return std::max(tile_.rows * in_row_ / group_size_, 1U); }
   /// A small tile has no chunk for some invocations.
   void if_any(detail::FunctionRef<void()> body) const {
@@ -105,7 +115,7 @@ FetchedTile::FetchedTile(const Tile& tile)
                  : make_variables(Share(tile).turns() * shape_of(tile).chunk(), AnyVal(0).to(tile.type))) {}
 
 void FetchedTile::fetch(const StridedMatrix& source, const AnyVal& first_row, const AnyVal& first_column) const {
-  const Share share(tile_);
+  const Share share = Share::for_padded_rows(tile_);
   const auto bits = [](const AnyVal& half) { return with_bits_of(ScalarType::u16, half).to<u32>(); };
   auto word = words_.begin();
   for (u32 turn = 0; turn < share.turns(); ++turn) {
@@ -117,7 +127,7 @@ void FetchedTile::fetch(const StridedMatrix& source, const AnyVal& first_row, co
 }
 
 void FetchedTile::store() const {
-  const Share share(tile_);
+  const Share share = Share::for_padded_rows(tile_);
   const auto half = [&](const AnyVal& bits) { return with_bits_of(tile_.type, bits.to<u16>()); };
   share.if_any([&] {
     auto word = words_.begin();

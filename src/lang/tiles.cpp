@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "ir/tiles.hpp"
 #include "lang/tile_places.hpp"
@@ -60,41 +59,6 @@ void multiply(Tracer& tracer, const TileSums& sums, const Tile& a, const Tile& b
   for (const Lvalue& place : sums.held) tracer.store_variable(tracer.node(place.root).target, result++);
 }
 
-/// The memory of all tiles of one type, as an array of their sums.
-class SumsInTiles {
- public:
-  explicit SumsInTiles(ScalarType type)
-      : span_(Tracer::at({}).add({.kind = Node::Kind::memory, .target = Tracer::at({}).tile_memory(type)}), type),
-        parts_(ir::is_half(type) ? 2 : 1) {}
-
-  [[nodiscard]] u32 size() const {
-    Tracer& tracer = Tracer::at({});
-    return tracer.kernel().memories[tracer.tile_memory(span_.type())].count / parts_;
-  }
-
-  void store_if(const AnyVal& guard, const AnyVal& index, const AnyVal& sum) const {
-    if (parts_ == 1) return span_.store_if(guard, index, sum);
-    const ElementType half = ir::element_type(span_.type());
-    const auto part = [&](u32 offset) { return AnyVal(Input{trace::extract(sum.input(), offset, half), half, {}}); };
-    span_.store_wide_if(guard, index * 2, AnyVals{part(0), part(2)});
-  }
-
-  [[nodiscard]] AnyVals load(const AnyVal& index, u32 count) const {
-    AnyVals parts = span_.load_wide(index * parts_, count * parts_);
-    if (parts_ == 1) return parts;
-    AnyVals sums;
-    for (std::size_t at = 0; at < parts.size(); at += 2) {
-      const Input pair{trace::gather({parts[at].input(), parts[at + 1].input()}), {span_.type(), 2, 2, 4}, {}};
-      sums.emplace_back(Input{trace::extract(pair, 0, element_type_of<f32>()), element_type_of<f32>(), {}});
-    }
-    return sums;
-  }
-
- private:
-  AnySpan span_;
-  u32 parts_;
-};
-
 }  // namespace
 
 u64 tile_bytes(ScalarType type, u32 rows, u32 columns) {
@@ -134,6 +98,8 @@ void store_sums(const TileSums& sums, std::span<const AnyVal> values) {
 
 void end_batch_of_loads() { end_batch(ir::kMostPendingCopies); }
 
+void end_all_loads() { end_batch(0); }
+
 void for_each_sum(const TileSums& sums,
                   detail::FunctionRef<void(const AnyVal& sum, const AnyVal& row, const AnyVal& column)> visit) {
   const auto each = [&](const Lvalue& place, Value row, Value column) {
@@ -147,33 +113,6 @@ void update_sums(const TileSums& sums, detail::FunctionRef<AnyVal(const AnyVal& 
     trace::store(place, update(AnyVal(Input{trace::load(place), place.type, {}}), as_u32(row)).input());
   };
   trace::for_each_sum(sums, each, {});
-}
-
-void for_each_run_of_sums(const TileSums& sums, u32 run,
-                          detail::FunctionRef<void(AnyVals sums, const AnyVal& row, const AnyVal& column)> finish) {
-  const SumsInTiles staged(sums.type);
-  // With this padding, the eight rows that matrix units give a subgroup fall in different banks.
-  const u32 pitch = sums.columns + 8;
-  const u32 rows = std::min(std::bit_floor(staged.size() / pitch), sums.rows);
-  const u32 runs_in_row = sums.columns / run;
-  const u32 runs = rows * runs_in_row;
-  end_batch(0);
-  for_range(0, sums.rows, rows, [&](const AnyVal& first_row) {
-    barrier();
-    for_each_sum(sums, [&](const AnyVal& sum, const AnyVal& row, const AnyVal& column) {
-      if (rows == sums.rows) return staged.store_if(constant(true), row * pitch + column, sum);
-      staged.store_if((row & ~(rows - 1)) == first_row, (row & (rows - 1)) * pitch + column, sum);
-    });
-    barrier();
-    // With a known number of turns, compilers unroll the loop and overlap them.
-    const bool is_even = runs >= group_size_now();
-    for_range(is_even ? AnyVal(0) : AnyVal(local_id()), runs, group_size_now(), [&](const AnyVal& turn) {
-      const AnyVal index = is_even ? turn + local_id() : turn;
-      const AnyVal row = index / runs_in_row;
-      const AnyVal column = index % runs_in_row * run;
-      finish(staged.load(row * pitch + column, run), first_row + row, column);
-    });
-  });
 }
 
 }  // namespace reprise::lang

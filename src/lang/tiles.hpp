@@ -57,6 +57,8 @@ void store_sums(const TileSums& sums, std::span<const AnyVal> values);
 
 /// Ends a batch of loads, without waiting for any.
 void end_batch_of_loads();
+/// Waits for this invocation's part of every load. It is no barrier.
+void end_all_loads();
 
 void for_each_sum(const TileSums& sums,
                   detail::FunctionRef<void(const AnyVal& sum, const AnyVal& row, const AnyVal& column)> visit);
@@ -67,5 +69,9 @@ void update_sums(const TileSums& sums, detail::FunctionRef<AnyVal(const AnyVal& 
 /// type, which are lost. Their loads may still be pending.
 void for_each_run_of_sums(const TileSums& sums, u32 run,
                           detail::FunctionRef<void(AnyVals sums, const AnyVal& row, const AnyVal& column)> finish);
+/// The memory of tiles with which that takes few passes, for sums with these sides.
+u64 bytes_for_runs_of_sums(ScalarType type, u32 rows, u32 columns);
+/// Grows the memory of the tiles of that type to that size. Call it after the last is made.
+void make_room_for_runs_of_sums(ScalarType type, u32 rows, u32 columns);
 
 }  // namespace reprise::lang

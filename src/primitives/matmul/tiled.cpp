@@ -134,6 +134,7 @@ void trace_tiled(TracedProduct& product, const Tiled& shape, ScalarType type, co
   const Pipeline pipeline{product, shape, Stages(product.a, !runs.a.go_down, corner.row, shape.rows, shape, type),
                           Stages(product.b, runs.b.go_down, corner.column, shape.columns, shape, type),
                           detail::trace::tile_sums(type, shape.rows, shape.columns, {})};
+  lang::make_room_for_runs_of_sums(type, shape.rows, shape.columns);
   lang::with_run_widths({&product.a, &product.b}, [&] {
     const bool needs_elements = product.a.matrix.transform || product.b.matrix.transform;
     needs_elements ? when(product.inner_begin < product.inner_end, [&] { pipeline.trace(); }) : pipeline.trace();
@@ -152,7 +153,8 @@ u64 shared_bytes(const Tiled& shape, ScalarType type) {
   const auto either_way = [&](u32 outer) {
     return std::max(lang::tile_bytes(type, outer, shape.inner), lang::tile_bytes(type, shape.inner, outer));
   };
-  return (either_way(shape.rows) + either_way(shape.columns)) * shape.stages;
+  return std::max((either_way(shape.rows) + either_way(shape.columns)) * shape.stages,
+                  lang::bytes_for_runs_of_sums(type, shape.rows, shape.columns));
 }
 
 ScalarType tile_type_of(ScalarType type) { return ir::is_float(type) ? type : accumulator_of(type); }

@@ -39,7 +39,7 @@ constexpr auto kTilesForMatrixUnits = std::to_array<Tiled>({{128, 256, 64, 4, 25
                                                             {64, 64, 32, 2, 128},
                                                             {32, 64, 64, 3, 128},
                                                             {16, 64, 64, 3, 128}});
-// Through Vulkan an H100 takes 508 us for a side of 4,096 with one stage, and 855 with two, which leave room for fewer
+// Through Vulkan, two stages took an H100 1.7 times as long as one for a side of 4,096, as they leave room for fewer
 // groups. A second tile in registers only slowed it.
 constexpr auto kTilesInLittleMemory = std::to_array<Tiled>({{128, 256, 32, 1, 256},
                                                             {128, 128, 32, 1, 128},

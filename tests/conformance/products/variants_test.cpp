@@ -125,6 +125,12 @@ Matmul typical(S type, i64 rows, i64 columns, i64 inner, bool b_is_transposed) {
           .b = {.row_stride = b_is_transposed ? 1 : columns, .column_stride = b_is_transposed ? inner : 1}};
 }
 
+// Rows of 32 halves are fetched out of order, and these sums are too many to pass through their tiles at once.
+TEST_P(MatmulVariants, OneStageOfHalvesGivesItsSumsInSeveralBands) {
+  const std::vector<Variant> variants{{Tiled{64, 32, 32, 1, 32}}};
+  EXPECT_EQ(time_variants(device(), typical(S::f16, 70, 40, 72, false), variants, std::chrono::hours(1)).size(), 1);
+}
+
 // They are run on far smaller sizes than they were chosen for. Timing throws if one disagrees with the plain kernel.
 TEST_P(MatmulVariants, ThoseOfAGpuAndOfACpuAgreeWithThePlainKernel) {
   const bool is_gpu = device().info().kind < DeviceKind::cpu;

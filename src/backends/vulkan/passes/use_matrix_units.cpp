@@ -58,8 +58,10 @@ class MatrixTiles final : public ir::TileCode {
     const Part part = part_of(builder, shape);
     Values in_matrix = split_matrix({}, load_matrix({}, table_, part.first_row.like(0), units_.columns), held());
     for (Expr& number : in_matrix) {
-      number = of_rows ? part.first_row + number.cast(S::u32) / units_.columns
-                       : part.first_column + (number.cast(S::u32) & (units_.columns - 1));
+      // The low bits of this sum are the number, for far fewer instructions than a saturating cast.
+      const Expr bits = (number + 0x1p23).bits();
+      number = of_rows ? part.first_row + (bits / units_.columns & (units_.rows - 1))
+                       : part.first_column + (bits & (units_.columns - 1));
     }
     Values all;
     for (u32 row = 0; row < part.rows; row += units_.rows) {
