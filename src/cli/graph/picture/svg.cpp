@@ -1,10 +1,9 @@
 #include "cli/graph/picture/svg.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <map>
 
 #include "cli/text.hpp"
@@ -50,7 +49,7 @@ class Drawing {
 
   template <class... Arguments>
   void write(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+    text_ += fmt::format(format, std::forward<Arguments>(arguments)...);
   }
 
   // An edge within a group has its colour.
