@@ -76,6 +76,39 @@ TEST(Csv, ColumnsThatAreInDoubtAreAskedFor) {
   EXPECT_EQ(edges_in("start,end,source,target,weight,cost\n1,2,a,b,3,4\n"), "a>b:3");
 }
 
+TEST(Csv, GephisColumnOfTypesGivesTheDirection) {
+  const std::string text = "Source,Target,Type\na,b,Undirected\nb,c,undirected\n";
+  EXPECT_EQ(edges_in(text), "a-b b-c");
+  EXPECT_EQ(edges_in(text, {.direction = Direction::directed}), "a>b b>c");
+  EXPECT_TRUE(is_refused(text + "c,d,Directed\n", {"edges.txt:4: ", "\"Type\"", "--undirected"}));
+  EXPECT_EQ(edges_in(text + "c,d,Directed\n", {.direction = Direction::undirected}), "a-b b-c c-d");
+  EXPECT_EQ(edges_in("source,target,type\na,b,undirected\nb,c,rail\n"), "a>b b>c");
+}
+
+TEST(Csv, ADenseMatrixIsNotTakenForEdges) {
+  const auto ones = [](int side) {
+    std::string row = "1";
+    for (int column = 1; column < side; ++column) row += ",1";
+    std::string text;
+    for (int line = 0; line < side; ++line) text += row + "\n";
+    return text;
+  };
+  const std::string small = "0,1,1\n1,0,0\n1,0,0\n";
+  for (const std::string& text : {small, ones(5), ones(300)}) EXPECT_TRUE(is_refused(text, {"dense matrix"}));
+  EXPECT_EQ(edges_in(small, {.source_column = "1", .target_column = "2"}), "0>1:1 1>0:0 1>0:0");
+  EXPECT_EQ(edges_in("1,2,3\n2,3,4\n3,4,5\n"), "1>2:3 2>3:4 3>4:5");
+}
+
+TEST(Csv, WhatStandsBetweenTheEndsIsNotTakenForANode) {
+  for (const char* text : {"a -> b\nb -> c\n", "a,--,b\nb,--,c\n", "a\tknows\tb\nb\tlikes\tc\n"}) {
+    EXPECT_TRUE(is_refused(text, {"edges.txt:1: ", "--target-column 3"}));
+    EXPECT_EQ(edges_in(text, {.source_column = "1", .target_column = "3", .has_header = false}), "a>b b>c");
+  }
+  EXPECT_TRUE(is_refused("1 pp 2\n3 pp 4\n", {"--target-column 3"}, {}, "cells.sif"));
+  EXPECT_TRUE(is_refused("1: 2 3\n2: 3\n", {"colons", "adjacency-list"}));
+  EXPECT_EQ(edges_in("a b friend\nb c a\n"), "a>b b>c");
+}
+
 TEST(Csv, AFirstRowOfWordsThatNeverRecurMayBeAHeader) {
   const char* text = "person,friend\nann,bob\nbob,cy\n";
   EXPECT_TRUE(is_refused(text, {"edges.txt:1: ", "may be a header", "--no-header"}));

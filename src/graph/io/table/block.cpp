@@ -95,6 +95,14 @@ void BlockParser::check_ids(const Record& record) const {
   }
 }
 
+void BlockParser::check_direction(const Record& record) const {
+  if (!layout_.direction_column || *layout_.direction_column >= record.fields.size()) return;
+  const Text cell = record.fields[*layout_.direction_column];
+  if (cell.empty() || direction_named(cell) == layout_.direction) return;
+  refuse(record, "the same direction on every line of " + layout_.name_of(*layout_.direction_column),
+         "choose one for all edges, with --directed or --undirected");
+}
+
 std::optional<Text> BlockParser::weight_of(const Record& record) const {
   if (!layout_.weight) return std::nullopt;
   if (*layout_.weight < record.fields.size()) return record.fields[*layout_.weight];
@@ -129,6 +137,7 @@ void BlockParser::parse(Block& block, u64 first_line) const {
     // Files that were joined have the header again.
     if (!layout_.names.empty() && std::ranges::equal(fields, layout_.names)) continue;
     check_ids(record);
+    check_direction(record);
     if (const std::optional<Text> weight = weight_of(record)) {
       block.weights.resize(block.edges.size(), 1);
       block.weights.push_back(block.decimals.parse_weight(*weight, record.line, errors_, weight_place_));

@@ -59,6 +59,7 @@ class BlockParser {
  private:
   [[nodiscard]] bool has_the_width(const Record& record) const;
   void check_ids(const Record& record) const;
+  void check_direction(const Record& record) const;
   [[nodiscard]] std::optional<Text> weight_of(const Record& record) const;
   [[noreturn]] void refuse(const Record& record, Text expected, Text advice = {}) const;
 

@@ -6,6 +6,7 @@
 
 #include "graph/io/column_builder.hpp"
 #include "graph/io/table/column_names.hpp"
+#include "graph/io/table/other_shapes.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -26,6 +27,17 @@ void apply_konect_line(Text comment, TableLayout& layout) {
   if (words.size() < 2 || words.size() > 3 || words[0] != "%" || !is_one_of(words[1], {"sym", "asym", "bip"})) return;
   layout.direction = is_one_of(words[1], {"asym"}) ? Direction::directed : Direction::undirected;
   layout.is_bipartite = is_one_of(words[1], {"bip"});
+}
+
+void apply_type_column(Rows rows, TableLayout& layout) {
+  for (const std::size_t column : columns_named("type", layout.names)) {
+    const auto says_one = [&](const SampleRow& row) { return direction_named(row.field(column)).has_value(); };
+    const auto says_more = [&](const SampleRow& row) { return !row.field(column).empty() && !says_one(row); };
+    const auto first = std::ranges::find_if(rows, says_one);
+    if (first == rows.end() || std::ranges::any_of(rows, says_more)) continue;
+    layout.direction = direction_named(first->field(column));
+    layout.direction_column = column;
+  }
 }
 
 class ColumnChooser {
@@ -161,6 +173,11 @@ std::string TableLayout::name_of(std::size_t column) const {
          (column < names.size() && !names[column].empty() ? excerpt(names[column]) : std::to_string(column + 1));
 }
 
+std::optional<Direction> direction_named(Text cell) {
+  if (is_one_of(cell, {"undirected"})) return Direction::undirected;
+  return is_one_of(cell, {"directed"}) ? std::optional(Direction::directed) : std::nullopt;
+}
+
 TableLayout find_layout(TextFile& file, const ReadOptions& options) {
   const Sample sample = take_sample(file, options.format);
   const TableStart start = find_start(sample, options, file.errors());
@@ -186,6 +203,10 @@ TableLayout find_layout(TextFile& file, const ReadOptions& options) {
     layout.least_width = 2;
   }
   apply_konect_line(sample.first_comment, layout);
+  if (!options.direction) apply_type_column(rows, layout);
+  if (start.header == nullptr && options.source_column.empty() && options.target_column.empty()) {
+    refuse_other_shapes(rows, file.errors());
+  }
   ColumnChooser(layout, top, rows, options, file.errors()).choose();
   layout.least_width = std::max({layout.least_width, layout.source + 1, layout.target + 1});
   return layout;

@@ -28,6 +28,8 @@ struct TableLayout {
   /// KONECT's first line declares these. The two sides of a bipartite graph are each numbered from 1.
   std::optional<Direction> direction;
   bool is_bipartite = false;
+  /// Gephi's column `Type`, if it gave the direction. Every row must then agree.
+  std::optional<std::size_t> direction_column;
 
   /// See `TableStart`.
   std::optional<SampleRow> counts;
@@ -37,6 +39,9 @@ struct TableLayout {
   /// As in `column "cost"` or `column 3`.
   [[nodiscard]] std::string name_of(std::size_t column) const;
 };
+
+/// What a cell of Gephi's column `Type` says.
+std::optional<Direction> direction_named(Text cell);
 
 /// Reads nothing. Throws `bad_file`, with the flag that would settle it, for a table that leaves a doubt.
 TableLayout find_layout(TextFile& file, const ReadOptions& options);

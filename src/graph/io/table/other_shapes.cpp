@@ -1,0 +1,75 @@
+#include "graph/io/table/other_shapes.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/io/formats.hpp"
+
+namespace reprise::graph {
+namespace {
+
+using Rows = std::span<const SampleRow>;
+
+// Lists of edges have a weight and a time at most, so a square of numbers that is wider is a matrix.
+constexpr std::size_t kWidestEdge = 4;
+// The sample may hold only the first rows of a matrix that is this wide.
+constexpr std::size_t kWideMatrix = 32;
+
+bool is_dense_matrix(Rows rows) {
+  const std::size_t width = rows.front().fields.size();
+  if (width < 3 || rows.size() > width || (rows.size() < width && width < kWideMatrix)) return false;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const std::vector<std::string>& fields = rows[index].fields;
+    if (fields.size() != width || !std::ranges::all_of(fields, [](Text each) { return to_real(each).has_value(); })) {
+      return false;
+    }
+    if (width <= kWidestEdge && to_real(fields[index]) != 0.0) return false;
+  }
+  return true;
+}
+
+// As in `1: 2 3`.
+bool has_colons(Rows rows) {
+  return std::ranges::all_of(
+      rows, [](const SampleRow& row) { return row.field(0).ends_with(':') && !row.field(1).ends_with(':'); });
+}
+
+bool has_arrows(Rows rows) {
+  return std::ranges::all_of(rows, [](const SampleRow& row) {
+    const bool is_arrow = row.field(1).find_first_not_of("<>-=") == Text::npos || row.field(1) == "\u2192";
+    return is_arrow && !row.field(1).empty() && !row.field(2).empty();
+  });
+}
+
+// As in `ann knows bob`: the sources come again in the third column, and never in the second.
+bool has_relations(Rows rows) {
+  std::set<Text> sources;
+  for (const SampleRow& row : rows) sources.insert(row.field(0));
+  const auto has_a_source = [&](std::size_t column) {
+    return std::ranges::any_of(rows, [&](const SampleRow& row) {
+      const Text id = row.field(column);
+      return !id.empty() && !to_real(id) && id != row.field(0) && sources.contains(id);
+    });
+  };
+  return has_a_source(2) && !has_a_source(1);
+}
+
+}  // namespace
+
+void refuse_other_shapes(Rows rows, const FileErrors& errors) {
+  const auto refuse = [&](Text suspicion, Text advice) {
+    throw errors.at(rows.front().line, "an edge", excerpt(rows.front().text).append(suspicion), advice);
+  };
+  constexpr Text kIfEdges = "if it is an edge, use --source-column 1 --target-column 2";
+  if (is_dense_matrix(rows)) refuse(", which may be a row of a dense matrix", kIfEdges);
+  if (has_colons(rows)) {
+    refuse(", which may be a node and its neighbours",
+           std::string("remove the colons and use --format adjacency-list, or ").append(kIfEdges));
+  }
+  if (has_arrows(rows) || has_relations(rows) ||
+      (extension_of(errors.name) == ".sif" && rows.front().fields.size() > 2)) {
+    refuse(", whose target may be its third column", "use --source-column 1, and --target-column 3 or 2");
+  }
+}
+
+}  // namespace reprise::graph
