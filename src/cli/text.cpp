@@ -42,8 +42,12 @@ std::string csv_field(std::string_view text) {
   // Spreadsheets skip blanks before they look for a formula.
   const std::string_view start = text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()), 1);
   const bool is_formula = start.find_first_of("=+-@") == 0 && !is_signed_number(text);
+  // Readers drop the blanks around a bare field, and take a line that starts with a mark for a comment.
+  const bool would_change = text.starts_with(' ') || text.ends_with(' ') || start == "#" || start == "%";
   // Where `;` separates fields, what follows one could start a formula.
-  if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return std::string(text);
+  if (!is_formula && !would_change && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) {
+    return std::string(text);
+  }
   std::string field = is_formula ? "\"'" : "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field + '"';

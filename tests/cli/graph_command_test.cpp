@@ -99,7 +99,7 @@ TEST_F(GraphCommand, RunReadsOnceAndJoinsInTheOrderOfTheFirst) {
 }
 
 TEST_F(GraphCommand, JsonHasTheFactsAndTheRowsWithNamesAsText) {
-  folder_.write("names.txt", "=1 a\\\x01\xFF\n");
+  folder_.write("names.txt", "=1 a\\\x01\n");
   EXPECT_EQ(run("reprise graph run pagerank,degree names.txt --iterations 0 --json").out, R"({
   "nodes": 2,
   "edges": 1,
@@ -109,11 +109,37 @@ TEST_F(GraphCommand, JsonHasTheFactsAndTheRowsWithNamesAsText) {
   "degree": {},
   "results": [
     {"node": "=1", "pagerank": 0.5, "degree": 1},
-    {"node": "a\\\u0001�", "pagerank": 0.5, "degree": 1}
+    {"node": "a\\\u0001", "pagerank": 0.5, "degree": 1}
   ]
 }
 )");
   EXPECT_THAT(run("echo a b inf | reprise graph degree - --weighted --json").out, HasSubstr("\"degree\": null"));
+}
+
+TEST_F(GraphCommand, IdsThatAreNotUtf8StayApartInJson) {
+  folder_.write("latin.txt", "Ren\xE9 Ren\xE8\n");
+  EXPECT_THAT(run("reprise graph degree latin.txt --json").out,
+              AllOf(HasSubstr(R"("Ren\\xe9")"), HasSubstr(R"("Ren\\xe8")")));
+}
+
+TEST_F(GraphCommand, IdsInItsCsvReadBackAsTheyWere) {
+  folder_.write("odd.csv", "source,target\n\"# a\",\" b\"\n\"% c\",\"b \"\n");
+  EXPECT_EQ(run("reprise graph mst odd.csv | reprise graph mst -").out,
+            "source,target,weight\n\"# a\",\" b\",1\n\"% c\",\"b \",1\n");
+}
+
+TEST_F(GraphCommand, AnOutputsNameNeverPromisesAnotherFormat) {
+  const std::string line = "reprise graph degree chain.txt ";
+  EXPECT_EQ(run(line + "--output r.JSON && cat r.JSON").out, run(line + "--json").out);
+  for (const char* name : {"r.xlsx", "r.csv.gz", "r.svg"}) expect_failure(line + "--output " + name, 2, "CSV or JSON");
+  expect_failure("reprise graph layout chain.txt --output r.png", 2, "of an SVG");
+  expect_failure("reprise graph layout chain.txt --svg --output r.json", 2, "the name of an SVG");
+}
+
+TEST_F(GraphCommand, TheOutputNeverReplacesTheGraph) {
+  expect_failure("reprise graph degree chain.txt --output ./chain.txt", 2, "would be lost");
+  expect_failure("reprise graph degree - --output chain.txt <chain.txt", 2, "would be lost");
+  EXPECT_EQ(folder_.read("chain.txt"), "10 20\n20 30\n");
 }
 
 TEST_F(GraphCommand, EachFlagOfTheReaderHasItsEffect) {

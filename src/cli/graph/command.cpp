@@ -10,6 +10,7 @@
 #include "cli/graph/algorithm.hpp"
 #include "cli/graph/cluster.hpp"
 #include "cli/graph/interruption.hpp"
+#include "cli/graph/output_name.hpp"
 #include "cli/graph/progress_line.hpp"
 #include "cli/graph/read_flags.hpp"
 #include "cli/graph/report.hpp"
@@ -53,7 +54,7 @@ std::vector<Flag> flags_of(const std::vector<Algorithm>& chosen) {
     }
   }
   add({"--output", "FILE", "Write to this file, which is replaced whole or not at all"});
-  add({"--json", "", "Write JSON"});
+  add({"--json", "", "Write JSON, as an --output that ends in .json does too"});
   std::ranges::for_each(read_flags(), add);
   return flags;
 }
@@ -123,9 +124,13 @@ void check_flags_apply(const std::vector<Algorithm>& chosen, const Flags& flags)
   }
 }
 
+bool gives_document(const Algorithm& algorithm, const Flags& flags) {
+  return algorithm.gives_document != nullptr && algorithm.gives_document(flags);
+}
+
 void check_document_is_alone(const std::vector<Algorithm>& chosen, const Flags& flags) {
   for (const Algorithm& algorithm : chosen) {
-    if (algorithm.gives_document == nullptr || !algorithm.gives_document(flags)) continue;
+    if (!gives_document(algorithm, flags)) continue;
     if (chosen.size() == 1 && !flags.has("--json") && !flags.has("--top")) continue;
     throw Error(ErrorCode::invalid_argument,
                 algorithm.name + ": a picture is no table, so it goes with no --json, --top or other algorithm");
@@ -169,10 +174,11 @@ void run_graph(const GraphArguments& arguments) {
   const std::vector<Algorithm> used = with_sources(chosen, sources);
   check_flags_apply(used, flags);
   check_document_is_alone(chosen, flags);
+  check_output_name(flags, gives_document(chosen.front(), flags), arguments.file);
   std::map<std::string, Job> jobs;
   for (const Algorithm& algorithm : used) jobs[algorithm.name] = algorithm.prepare(flags);
   const ReportStyle style{
-      .is_json = flags.has("--json"), .top = flags.whole("--top", 1), .may_be_table = !is_distributed};
+      .is_json = asks_for_json(flags), .top = flags.whole("--top", 1), .may_be_table = !is_distributed};
   graph::ReadOptions read_options = read_options_from(flags);
   read_options.with_weights =
       std::ranges::any_of(used, [&](const Algorithm& each) { return uses_weights(each, flags); });

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "base/json_string.hpp"
+#include "base/utf8.hpp"
 #include "cli/text.hpp"
 
 namespace reprise::cli {
@@ -20,10 +21,15 @@ constexpr u32 kRowsOnATerminal = 10;
 enum class Form : u8 { csv, json, terminal };
 using Cells = std::vector<std::string>;
 
+// Ids in another encoding, such as Latin-1, would become equal if one sign stood for each of their odd bytes.
+std::string json_text(const std::string& text) {
+  return json_string(detail::as_utf8(text) == text ? text : printable(text));
+}
+
 template <class T>
 std::string cell_of(Form form, const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
-    return form == Form::csv ? csv_field(value) : form == Form::json ? json_string(value) : printable(value);
+    return form == Form::csv ? csv_field(value) : form == Form::json ? json_text(value) : printable(value);
   } else if constexpr (std::is_floating_point_v<T>) {
     if (form == Form::json && !std::isfinite(value)) return "null";
     return form == Form::terminal ? fmt::format("{:#.6g}", value) : fmt::format("{}", value);
@@ -35,7 +41,7 @@ std::string cell_of(Form form, const T& value) {
 std::string cell_of(Form form, const std::vector<std::string>& names) {
   if (form != Form::json) return cell_of(form, fmt::format("{}", fmt::join(names, ", ")));
   Cells items(names.size());
-  std::ranges::transform(names, items.begin(), [](const std::string& name) { return json_string(name); });
+  std::ranges::transform(names, items.begin(), json_text);
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 

@@ -1,10 +1,10 @@
 #include <reprise/graph/layout.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
+#include "cli/graph/output_name.hpp"
 #include "cli/graph/picture/svg.hpp"
 #include "cli/graph/rows/rows.hpp"
 
@@ -67,19 +67,9 @@ graph::LayoutOptions options_from(const Flags& flags) {
   return options;
 }
 
-bool output_ends_with(const Flags& flags, std::string_view ending) {
-  std::string name = flags.text("--output").value_or("");
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return name.ends_with(ending);
-}
-
 bool asks_for_a_picture(const Flags& flags) {
   for (const char* flag : {"--svg", "--size", "--colour", "--colour-as", "--label", "--labels", "--max-edges"}) {
-    if (!flags.has(flag)) continue;
-    if (output_ends_with(flags, ".csv") || output_ends_with(flags, ".png")) {
-      refuse_flag("--output", std::string("the name of an SVG, to go with ") + flag, flags.required_text("--output"));
-    }
-    return true;
+    if (flags.has(flag)) return true;
   }
   return output_ends_with(flags, ".svg");
 }
