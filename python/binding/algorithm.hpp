@@ -12,13 +12,13 @@
 
 namespace reprise::python {
 
-/// Numbers for each node. None gives none.
-std::vector<f64> numbers_of(const char* name, nb::handle given);
-/// Nodes by number or by id. None gives none.
-std::vector<u32> nodes_of(nb::handle given, const graph::Graph& graph);
+/// Numbers for each node. Only None gives none, which the options take for their default.
+std::vector<f64> numbers_of(const char* name, nb::handle given, u32 node_count);
+/// The same for a list of nodes.
+std::vector<u32> nodes_of(const char* name, nb::handle given, const Numbering& numbering);
 
 class NodeList : public nb::object {
-  NB_OBJECT_DEFAULT(NodeList, object, "collections.abc.Iterable[int | str]", is_anything)
+  NB_OBJECT_DEFAULT(NodeList, object, "collections.abc.Iterable[collections.abc.Hashable]", is_anything)
 };
 
 // Each kind of keyword has the type that Python gives, its declaration, and a way into the options.
@@ -27,7 +27,7 @@ template <class Options, class T>
 struct Keyword {
   using Given = T;
   [[nodiscard]] auto declaration() const { return nb::arg(name) = Options{}.*field; }
-  void set(Options& options, const Given& given, const graph::Graph& /*graph*/) const { options.*field = given; }
+  void set(Options& options, const Given& given, const Numbering& /*numbering*/) const { options.*field = given; }
 
   const char* name;
   T Options::* field;
@@ -37,7 +37,7 @@ template <class Options, class T>
 struct Keyword<Options, std::optional<T>> {
   using Given = std::optional<T>;
   [[nodiscard]] auto declaration() const { return nb::arg(name) = nb::none(); }
-  void set(Options& options, const Given& given, const graph::Graph& /*graph*/) const { options.*field = given; }
+  void set(Options& options, const Given& given, const Numbering& /*numbering*/) const { options.*field = given; }
 
   const char* name;
   Given Options::* field;
@@ -47,8 +47,8 @@ template <class Options>
 struct Keyword<Options, std::vector<f64>> {
   using Given = ArrayLike;
   [[nodiscard]] auto declaration() const { return nb::arg(name) = nb::none(); }
-  void set(Options& options, const Given& given, const graph::Graph& /*graph*/) const {
-    options.*field = numbers_of(name, given);
+  void set(Options& options, const Given& given, const Numbering& numbering) const {
+    options.*field = numbers_of(name, given, numbering.node_count());
   }
 
   const char* name;
@@ -59,8 +59,8 @@ template <class Options>
 struct Keyword<Options, std::vector<u32>> {
   using Given = NodeList;
   [[nodiscard]] auto declaration() const { return nb::arg(name) = nb::none(); }
-  void set(Options& options, const Given& given, const graph::Graph& graph) const {
-    options.*field = nodes_of(given, graph);
+  void set(Options& options, const Given& given, const Numbering& numbering) const {
+    options.*field = nodes_of(name, given, numbering);
   }
 
   const char* name;
@@ -76,7 +76,7 @@ struct ChoiceKeyword {
   [[nodiscard]] auto declaration() const {
     return nb::arg(name) = std::string(names.at(static_cast<std::size_t>(Options{}.*field)));
   }
-  void set(Options& options, const Given& given, const graph::Graph& /*graph*/) const {
+  void set(Options& options, const Given& given, const Numbering& /*numbering*/) const {
     options.*field = choice<Enumeration>("graph", name, given, names);
   }
 
@@ -103,12 +103,15 @@ struct AlgorithmBinder {
                           bool leave_on_device, u64 budget_bytes) {
       const Stream stream = place.stream();
       const graph::Graph graph = given_graph.graph();
+      const Numbering numbering(given_graph, graph);
       Options options{};
-      (keywords.set(options, given, graph), ...);
+      (keywords.set(options, given, numbering), ...);
       const graph::RunOptions run = run_options(progress, leave_on_device, budget_bytes);
-      return [&](auto... numbers) {
+      auto result = [&](auto... numbers) {
         return without_gil([&] { return algorithm(stream, graph, numbers..., options, run); });
-      }(nodes.number(graph)...);
+      }(numbering(nodes)...);
+      if constexpr (requires { result.numbering; }) result.numbering = numbering;
+      return result;
     };
     module.def(name, call, "graph"_a, (void(sizeof(Leading)), "source"_a)..., nb::kw_only(), keywords.declaration()...,
                "device"_a = nb::none(), "progress"_a = nb::none(), "leave_on_device"_a = false, "budget_bytes"_a = 0,

@@ -6,6 +6,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <reprise/graph/read.hpp>
+#include <reprise/graph/residency.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -13,7 +14,6 @@
 #include <type_traits>
 #include <variant>
 
-#include "base/errors.hpp"
 #include "binding/choice.hpp"
 #include "binding/parts.hpp"
 #include "binding/text.hpp"
@@ -71,6 +71,16 @@ nb::typed<nb::list, nb::str> ids_of(const Graph& graph) {
   return ids;
 }
 
+// An id that is not UTF-8 reached Python with escapes, and comes back so.
+std::optional<u32> find(const Graph& graph, const std::string& id) {
+  const std::optional<u32> found = graph.find(id);
+  if (found || id.find("\\x") == std::string::npos) return found;
+  for (u32 node = 0; node < graph.node_count(); ++node) {
+    if (text_of(graph.id(node)).c_str() == id) return node;
+  }
+  return std::nullopt;
+}
+
 template <class T>
 NumpyVector<T> edge_array(const Graph& graph, graph::Array which) {
   return numpy_of(without_gil([&] {
@@ -114,11 +124,9 @@ Graph GraphLike::graph() const {
   return nb::cast<Graph>(nb::module_::import_("reprise.graph").attr("as_graph")(*this));
 }
 
-u32 Node::number(const Graph& graph) const {
-  if (u32 number = 0; !nb::isinstance<nb::str>(*this) && nb::try_cast(*this, number)) return number;
-  if (std::string id; nb::try_cast(*this, id) && graph.find(id)) return *graph.find(id);
-  throw detail::bad_argument("graph", "a node", "a node's number, or its id as text", nb::repr(*this).c_str());
-}
+Numbering::Numbering(const GraphLike& given, const Graph& graph)
+    : number_of_(nb::module_::import_("reprise._nodes").attr("numbering")(given, nb::cast(graph, nb::rv_policy::copy))),
+      node_count_(graph.node_count()) {}
 
 std::function<void(const graph::Progress&)> progress_to(nb::handle callback) {
   if (callback.is_none()) return [](const graph::Progress& /*progress*/) { heed_signals(); };
@@ -144,9 +152,7 @@ void bind_graph(nb::module_& module) {
       .def(
           "id", [](const Graph& it, u32 node) { return text_of(it.id(node)); }, "node"_a, "As its file spells it.")
       .def("ids", ids_of)
-      .def(
-          "find", [](const Graph& it, const std::string& id) { return it.find(id); }, "id"_a,
-          "The number of the node with exactly this id.")
+      .def("find", find, "id"_a, "The number of the node with exactly this id.")
       .def(
           "edges",
           [](const Graph& it) {
@@ -167,6 +173,8 @@ void bind_graph(nb::module_& module) {
       .def("release", graph::release, Released(), "Frees what it has on every device. It can still be used.")
       .def("__repr__", described);
   module.attr("NONE") = graph::kNone;
+  module.def("warn_above_resident_snapshots", graph::warn_above_resident_snapshots, "count"_a,
+             "More than `count` graphs on one device, at first 16, print one warning.");
   module.def("_from_arrays", from_arrays, Released());
   module.def("read", read, "path"_a, nb::kw_only(), "directed"_a = nb::none(), "format"_a = nb::none(),
              "source_column"_a = "", "target_column"_a = "", "weight_column"_a = "", "has_header"_a = nb::none(),

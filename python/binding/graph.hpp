@@ -24,12 +24,24 @@ class GraphLike : public nb::object {
   [[nodiscard]] graph::Graph graph() const;
 };
 
-/// A node's number, or its id.
+/// A node's number, its id, or a node of a NetworkX graph.
 class Node : public nb::object {
-  NB_OBJECT_DEFAULT(Node, object, "int | str", is_anything)
+  NB_OBJECT_DEFAULT(Node, object, "collections.abc.Hashable", is_anything)
+};
 
-  /// Throws `invalid_argument` for an id that the graph lacks.
-  [[nodiscard]] u32 number(const graph::Graph& graph) const;
+/// Finds the nodes that a caller names in one graph, by the rules of reprise/_nodes.py. It needs the GIL.
+class Numbering {
+ public:
+  Numbering() = default;
+  Numbering(const GraphLike& given, const graph::Graph& graph);
+
+  /// Raises `InvalidArgumentError` for a node that the graph lacks.
+  u32 operator()(nb::handle node) const { return nb::cast<u32>(number_of_(node)); }
+  [[nodiscard]] u32 node_count() const { return node_count_; }
+
+ private:
+  nb::object number_of_;
+  u32 node_count_ = 0;
 };
 
 class Callback : public nb::object {

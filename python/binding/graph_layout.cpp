@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "binding/algorithm.hpp"
+#include "binding/host_arrays.hpp"
 #include "binding/parts.hpp"
 
 namespace reprise::python {
@@ -17,11 +18,12 @@ using O = LayoutOptions;
 
 // `given` has a row of 2 or 3 coordinates for each point.
 std::vector<Point> points_of(const char* name, nb::handle given) {
+  refuse_masked("layout", name, given);
   const nb::object array = nb::module_::import_("numpy").attr("asarray")(given, "float32");
   nb::ndarray<const f32, nb::ndim<2>> rows;
   if (!nb::try_cast(array, rows, false) || rows.shape(1) < 2 || rows.shape(1) > 3) {
     throw detail::bad_argument("layout", name, "rows of 2 or 3 coordinates",
-                               fmt::format("the shape {}", nb::str(array.attr("shape")).c_str()));
+                               fmt::format("the shape {}", nb::repr(array.attr("shape")).c_str()));
   }
   std::vector<Point> points(rows.shape(0));
   for (std::size_t row = 0; row < points.size(); ++row) {
@@ -42,7 +44,7 @@ Rows<f32> rows_of(const std::vector<Point>& points, u32 dimensions) {
 struct StartKeyword {
   using Given = ArrayLike;
   static auto declaration() { return "start"_a = nb::none(); }
-  static void set(O& options, const Given& given, const Graph& /*graph*/) {
+  static void set(O& options, const Given& given, const Numbering& /*numbering*/) {
     if (!given.is_none()) options.start = points_of("start", given);
   }
 };
@@ -52,17 +54,17 @@ struct PinsKeyword {
     NB_OBJECT_DEFAULT(Given, object, "collections.abc.Mapping[typing.Any, numpy.typing.ArrayLike]", is_anything)
   };
   static auto declaration() { return "pins"_a = nb::none(); }
-  static void set(O& options, const Given& given, const Graph& graph) {
+  static void set(O& options, const Given& given, const Numbering& numbering) {
     if (given.is_none()) return;
-    for (const nb::handle node : given)
-      options.pins.push_back({nb::borrow<Node>(node).number(graph), point_of(given[node])});
+    for (const nb::handle node : given) options.pins.push_back({numbering(node), point_of(given[node])});
   }
 };
 
 struct Steppable {
   Layout layout;
-  Graph graph;
   u32 dimensions;
+  /// `bind_algorithm` sets it, once it has the GIL again.
+  Numbering numbering = {};
 };
 
 void bind_steppable(nb::module_& module) {
@@ -73,14 +75,13 @@ void bind_steppable(nb::module_& module) {
       .def(
           "pin",
           [](const Steppable& it, const Node& node, const ArrayLike& position) {
-            without_gil(
-                [&, number = node.number(it.graph), point = point_of(position)] { it.layout.pin(number, point); });
+            without_gil([&, number = it.numbering(node), point = point_of(position)] { it.layout.pin(number, point); });
           },
           "node"_a, "position"_a, "Moves a node and holds it there.")
       .def(
           "unpin",
           [](const Steppable& it, const Node& node) {
-            without_gil([&, number = node.number(it.graph)] { it.layout.unpin(number); });
+            without_gil([&, number = it.numbering(node)] { it.layout.unpin(number); });
           },
           "node"_a)
       .def(
@@ -115,7 +116,7 @@ Rows<f32> finished(const Stream& stream, const Graph& graph, const O& options, c
 
 Steppable begun(const Stream& stream, const Graph& graph, const O& options, const RunOptions& run) {
   require_host(run);
-  return {Layout(stream, graph, options, run), graph, options.dimensions};
+  return {Layout(stream, graph, options, run), options.dimensions};
 }
 
 }  // namespace

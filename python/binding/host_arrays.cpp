@@ -22,6 +22,18 @@ class NumpyArray : public nb::object {
 
 nb::module_ numpy() { return nb::module_::import_("numpy"); }
 
+// Whether it is, or has among its lists, an array or a number of a stated width.
+bool states_a_type(nb::handle values) {
+  if (PyFloat_CheckExact(values.ptr()) || PyLong_Check(values.ptr())) return false;
+  if (!nb::isinstance<nb::list>(values) && !nb::isinstance<nb::tuple>(values)) {
+    return nb::hasattr(values, "__array__") || nb::hasattr(values, "itemsize") || nb::hasattr(values, "dtype");
+  }
+  for (const nb::handle each : values) {  // NOLINT(readability-use-anyofallof): a handle is no range.
+    if (states_a_type(each)) return true;
+  }
+  return false;
+}
+
 // NumPy gives Python's own numbers 64 bits, and the library stays out of those unless it is asked.
 nb::object narrowed(const nb::object& array) {
   const auto kind = nb::cast<std::string>(array.attr("dtype").attr("kind"));
@@ -45,12 +57,23 @@ std::string printed(const Tensor& x) {
   return to_string(x);
 }
 
+nb::str formatted(nb::handle_t<Tensor> x, const nb::str& spec) {
+  if (nb::len(spec) == 0) return nb::str(x);
+  return nb::str(only_element(nb::cast<const Tensor&>(x)).attr("__format__")(spec));
+}
+
 std::string described(const Tensor& x) {
   return fmt::format("<Tensor {} of {} on {}>", to_string(x.shape()), row_of(x.type()).name,
                      x.stream().device().info().name);
 }
 
 }  // namespace
+
+void refuse_masked(const char* call, const char* argument, nb::handle values) {
+  if (nb::hasattr(values, "mask") && nb::cast<bool>(numpy().attr("ma").attr("is_masked")(values))) {
+    throw detail::bad_argument(call, argument, "complete, as from `filled`", "an array with masked values");
+  }
+}
 
 ScalarType natural_type(const AnyScalar& number) {
   const ScalarType own = number.type().scalar;
@@ -64,9 +87,9 @@ Tensor tensor_from_host(nb::handle values, std::optional<ScalarType> type, const
     const auto& x = nb::cast<const Tensor&>(values);
     return typed(without_gil([&] { return copy(x, stream); }));
   }
+  refuse_masked("tensor", "values", values);
   nb::object array = numpy().attr("asarray")(values, type ? nb::cast(row_of(*type).numpy_name) : nb::none());
-  if (!type && !nb::hasattr(values, "dtype") && !PyObject_HasAttrString(values.ptr(), "itemsize"))
-    array = narrowed(array);
+  if (!type && !states_a_type(values)) array = narrowed(array);
   const nb::object dtype = array.attr("dtype");
   array = numpy().attr("asarray")(array, dtype.attr("newbyteorder")("="), "C");
 
@@ -115,6 +138,7 @@ void bind_host_arrays(nb::module_& module, TensorClass& tensor) {
       .def("__bool__", [](const Tensor& x) { return nb::bool_(only_element(x)); })
       .def("__int__", [](const Tensor& x) { return nb::int_(only_element(x)); })
       .def("__float__", [](const Tensor& x) { return nb::float_(only_element(x)); })
+      .def("__format__", formatted)
       .def("__str__", printed, nb::call_guard<nb::gil_scoped_release>())
       // It reads nothing, so that a debugger or a traceback neither waits nor cuts a segment.
       .def("__repr__", described);

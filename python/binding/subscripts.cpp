@@ -59,7 +59,7 @@ Tensor at_position(const Tensor& x, i64 axis, nb::handle entry) {
 }
 
 Tensor positions_of(nb::handle entry, const Stream& stream) {
-  if (nb::isinstance<nb::list>(entry) && nb::len(entry) == 0) return zeros(stream, 0, ScalarType::i32);
+  if (!nb::hasattr(entry, "dtype") && nb::len(entry) == 0) return zeros(stream, 0, ScalarType::i32);
   Tensor positions = nb::isinstance<Tensor>(entry) ? nb::cast<Tensor>(entry) : tensor_from_host(entry, {}, stream);
   if (positions.type() == ScalarType::boolean) {
     throw nb::index_error("a mask is no index, since the result's shape would wait for the device; use `where`");

@@ -15,6 +15,24 @@ namespace {
 
 using Binary = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&);
 
+bool is_numeric(PyObject* given) noexcept {
+  return PyNumber_Check(given) != 0 || PyList_Check(given) || PyTuple_Check(given) || PyRange_Check(given) ||
+         nb::hasattr(given, "__array__");
+}
+
+// An operator takes more than it can use, so as to refuse it. Left to Python, `x == array` would be False.
+class OtherSide : public nb::object {
+  NB_OBJECT_DEFAULT(OtherSide, object, "reprise._core.Tensor | float", is_numeric)
+
+  [[nodiscard]] Operand operand() const {
+    if (Operand found; nb::try_cast(*this, found)) return found;
+    throw nb::type_error(fmt::format("expected a tensor, or a real number of at most 64 bits, received {}; "
+                                     "`reprise.tensor` makes a tensor of an array or a list",
+                                     nb::inst_name(*this).c_str())
+                             .c_str());
+  }
+};
+
 nb::typed<nb::tuple, int, nb::ellipsis> shape_of(const Tensor& x) {
   nb::list sizes;
   for (const i64 size : x.shape()) sizes.append(size);
@@ -40,21 +58,33 @@ void update(const Tensor& x, const Tensor& result) {
 }
 
 void bind_comparison(TensorClass& tensor, const std::string& name, Binary op) {
-  tensor.def(("__" + name + "__").c_str(), [op](const Tensor& a, const Operand& b) { return op(a, b); },
+  tensor.def(("__" + name + "__").c_str(), [op](const Tensor& a, const OtherSide& b) { return op(a, b.operand()); },
              nb::is_operator());
 }
 
 void bind_arithmetic(TensorClass& tensor, const std::string& name, Binary op) {
   bind_comparison(tensor, name, op);
-  tensor.def(("__r" + name + "__").c_str(), [op](const Tensor& b, const Operand& a) { return op(a, b); },
+  tensor.def(("__r" + name + "__").c_str(), [op](const Tensor& b, const OtherSide& a) { return op(a.operand(), b); },
              nb::is_operator());
   tensor.def(("__i" + name + "__").c_str(),
-             [op](nb::handle_t<Tensor> self, const Operand& b) {
+             [op](nb::handle_t<Tensor> self, const OtherSide& b) {
                const auto& a = nb::cast<const Tensor&>(self);
-               update(a, op(a, b));
+               update(a, op(a, b.operand()));
                return self;
              },
              nb::is_operator());
+}
+
+nb::handle_t<Tensor> multiply_in_place(nb::handle_t<Tensor> self, const Tensor& b) {
+  const auto& a = nb::cast<const Tensor&>(self);
+  const Tensor product = matmul(a, b);
+  // `assign` would broadcast it.
+  if (product.shape() != a.shape()) {
+    throw detail::bad_argument("matmul", "the product", "of the shape " + to_string(a.shape()) + ", to go in place",
+                               to_string(product.shape()));
+  }
+  update(a, product);
+  return self;
 }
 
 void bind_operators(TensorClass& tensor) {
@@ -78,6 +108,7 @@ void bind_operators(TensorClass& tensor) {
   bind_comparison(tensor, "ge", greater_equal);
   tensor.def(
             "__matmul__", [](const Tensor& a, const Tensor& b) { return matmul(a, b); }, nb::is_operator())
+      .def("__imatmul__", multiply_in_place, nb::is_operator())
       .def("__neg__", [](const Tensor& x) { return -x; })
       .def("__pos__", [](const Tensor& x) { return copy(x); })
       .def("__invert__", [](const Tensor& x) { return ~x; })

@@ -1,8 +1,10 @@
 """Graphs and their algorithms. Each algorithm takes whatever `as_graph` does, and gives values in the nodes' order."""
 
+import operator as _operator
 import os as _os
 import sys as _sys
 import typing as _typing
+import warnings as _warnings
 
 import numpy as _np
 import numpy.typing as _npt
@@ -11,6 +13,7 @@ from ._core._graph import *  # noqa: F403
 from ._core._graph import Graph as Graph
 from ._core._graph import _from_arrays
 from ._core._graph import read as read
+from ._nodes import is_networkx as _is_networkx
 from .errors import InvalidArgumentError as _InvalidArgumentError
 from .errors import TooLargeError as _TooLargeError
 
@@ -36,7 +39,7 @@ def from_edges(
         node_count = len(ids) if ids is not None else max(int(each.max()) + 1 if each.size else 0 for each in ends)
     if not 0 <= node_count <= _MOST_NODES:
         raise _InvalidArgumentError(f"from_edges: expected `node_count` from 0 to 2^32 - 1, received {node_count}")
-    return _from_arrays(node_count, *ends, edge_weights, directed, [] if ids is None else list(ids))
+    return _from_arrays(_operator.index(node_count), *ends, edge_weights, directed, _texts(ids))
 
 
 def from_scipy(matrix: _typing.Any, *, directed: bool = True) -> Graph:
@@ -44,10 +47,15 @@ def from_scipy(matrix: _typing.Any, *, directed: bool = True) -> Graph:
 
     An undirected graph needs a symmetric matrix, and takes each pair once.
     """
+    if not _is_sparse(matrix):
+        raise TypeError(f"from_scipy: expected a SciPy sparse matrix, received {type(matrix).__name__}")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise _InvalidArgumentError(f"from_scipy: expected a square matrix, received the shape {matrix.shape}")
     rows = matrix.tocsr(copy=True)
     rows.sum_duplicates()
+    if matrix.format == "bsr":
+        # They only fill its blocks.
+        rows.eliminate_zeros()
     if not directed and (rows != rows.T).nnz != 0:
         raise _InvalidArgumentError("from_scipy: expected a symmetric matrix for an undirected graph")
     entries = rows.tocoo()
@@ -60,19 +68,21 @@ def from_scipy(matrix: _typing.Any, *, directed: bool = True) -> Graph:
 def from_networkx(graph: _typing.Any, *, weight: _typing.Hashable | None = "weight") -> Graph:
     """Nodes and edges keep their order. If any edge has the attribute `weight`, those that lack it weigh 1.
 
-    A node's id is its text, unless two have the same.
+    A node's id is its `str`, or if two have the same its `repr`, or failing that its number.
     """
     numbers = {node: number for number, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     has_weights = weight is not None and any(weight in data for _, _, data in edges)
-    ids = [str(node) for node in numbers]
+    if edges and not has_weights and weight not in (None, "weight"):
+        raise _InvalidArgumentError(f"from_networkx: expected an attribute that some edge has, received {weight!r}")
+    spellings = ([spell(node).encode(errors="backslashreplace").decode() for node in numbers] for spell in (str, repr))
     return from_edges(
         [numbers[source] for source, _, _ in edges],
         [numbers[target] for _, target, _ in edges],
         [data.get(weight, 1) for _, _, data in edges] if has_weights else None,
         node_count=len(numbers),
         directed=graph.is_directed(),
-        ids=ids if len(set(ids)) == len(ids) else None,
+        ids=next((ids for ids in spellings if len(set(ids)) == len(ids)), None),
     )
 
 
@@ -83,11 +93,15 @@ def as_graph(given: object) -> Graph:
     if isinstance(given, str | _os.PathLike):
         return read(given)
     if isinstance(given, tuple) and len(given) in (2, 3):
+        if all(isinstance(each, tuple) and len(each) == 2 for each in given):
+            raise _InvalidArgumentError(
+                "as_graph: expected (sources, targets[, weights]), received pairs that may each be an edge; "
+                "give lists, or call from_edges"
+            )
         return from_edges(*given)
-    # Whoever holds one of these has imported its library.
-    if "scipy.sparse" in _sys.modules and _sys.modules["scipy.sparse"].issparse(given):
+    if _is_sparse(given):
         return from_scipy(given)
-    if "networkx" in _sys.modules and isinstance(given, _sys.modules["networkx"].Graph):
+    if _is_networkx(given):
         return from_networkx(given)
     raise TypeError(
         "expected a Graph, a path, a tuple (sources, targets[, weights]), a SciPy sparse matrix or a NetworkX graph, "
@@ -95,8 +109,29 @@ def as_graph(given: object) -> Graph:
     )
 
 
+def _is_sparse(given: object) -> bool:
+    # Whoever holds such a matrix has imported its library.
+    return "scipy.sparse" in _sys.modules and _sys.modules["scipy.sparse"].issparse(given)
+
+
+def _texts(ids: _typing.Sequence[str] | None) -> list[str]:
+    texts = [] if ids is None else list(ids)
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"from_edges: expected each of `ids` to be text, received {text!r}")
+    return texts
+
+
+def _unmasked(name: str, given: _npt.ArrayLike) -> _npt.NDArray[_typing.Any]:
+    if _np.ma.is_masked(given):
+        raise _InvalidArgumentError(
+            f"from_edges: expected `{name}` to be complete, as from `filled`, received an array with masked values"
+        )
+    return _np.asarray(given)
+
+
 def _node_numbers(name: str, given: _npt.ArrayLike) -> _npt.NDArray[_np.uint32]:
-    numbers = _np.asarray(given)
+    numbers = _unmasked(name, given)
     if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
         raise _InvalidArgumentError(
             f"from_edges: expected `{name}` to be integers on one axis, received {numbers.dtype} of {numbers.shape}"
@@ -109,11 +144,14 @@ def _node_numbers(name: str, given: _npt.ArrayLike) -> _npt.NDArray[_np.uint32]:
 
 
 def _edge_weights(given: _npt.ArrayLike) -> _npt.NDArray[_np.float32]:
-    weights = _np.asarray(given)
+    weights = _unmasked("weights", given)
     if weights.dtype.kind not in "biufO":
         raise _InvalidArgumentError(f"from_edges: expected `weights` to be real numbers, received {weights.dtype}")
     try:
         with _np.errstate(over="raise"):
-            return _np.ascontiguousarray(weights, _np.float32)
+            narrow = _np.ascontiguousarray(weights, _np.float32)
     except (FloatingPointError, OverflowError):
         raise _InvalidArgumentError("from_edges: expected `weights` that fit f32, received a larger one") from None
+    if lost := _np.count_nonzero(weights) - _np.count_nonzero(narrow):
+        _warnings.warn(f"from_edges: {lost} weights are too small for f32, and become 0", RuntimeWarning, stacklevel=3)
+    return narrow

@@ -56,8 +56,75 @@ def test_a_file_keeps_its_ids_and_columns(tmp_path: Path) -> None:
         "name": ["A555", "A4"],
     }
     assert graph.bfs(roads, "Bonn").distances.tolist() == [1, 0, 2]
-    with pytest.raises(rp.InvalidArgumentError, match="Trier"):
+    with pytest.raises(rp.InvalidArgumentError, match="'Trier'; no node has that id"):
         graph.bfs(roads, "Trier")
+
+
+def test_a_networkx_graphs_nodes_are_its_own() -> None:
+    path = nx.path_graph([2, (0, 1), 0])
+    assert graph.bfs(path, 0).distances.tolist() == [2, 1, 0]
+    assert graph.apsp(path, sources=[(0, 1), 2]).tolist() == [[1, 0, 1], [0, 1, 2]]
+    stepped = graph.begin_layout(path, pins={2: (1, 2)})
+    stepped.pin(0, (3, 4))
+    assert stepped.positions()[::2].tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(rp.InvalidArgumentError, match="no such node"):
+        graph.bfs(path, 1)
+    assert graph.from_networkx(nx.path_graph([1, "1"])).ids() == ["1", "'1'"]
+    with pytest.raises(rp.InvalidArgumentError, match="'km'"):
+        graph.from_networkx(path, weight="km")
+
+
+def test_a_number_that_is_another_nodes_id_is_in_doubt_beside_a_path(tmp_path: Path) -> None:
+    path = tmp_path / "chain.txt"
+    path.write_text("1 7\n7 9\n")
+    assert graph.bfs(path, "1").distances[0] == graph.bfs(graph.read(path), 1).distances[1] == 0
+    for node in (1, 7):
+        with pytest.raises(rp.InvalidArgumentError, match=f"write '{node}'"):
+            graph.bfs(path, node)
+
+
+def test_an_id_that_is_not_utf8_is_found_as_it_is_shown(tmp_path: Path) -> None:
+    path = tmp_path / "latin.txt"
+    path.write_text("René Renè\n", encoding="latin-1")
+    latin = graph.read(path)
+    assert [latin.find(each) for each in latin.ids()] == [0, 1]
+
+
+def test_nothing_given_is_not_taken_for_the_default() -> None:
+    with pytest.raises(rp.InvalidArgumentError, match="sources"):
+        graph.apsp(EDGES, sources=[])
+    assert graph.pagerank(([], []), personalization=[]).ranks.size == 0
+    given: Any
+    for given in ([], {0: 1}, np.ma.masked_equal([1, 2, 3, 4], 2)):
+        with pytest.raises(rp.InvalidArgumentError, match="personalization"):
+            graph.pagerank(EDGES, personalization=given)
+
+
+@pytest.mark.parametrize("algorithm", [graph.pagerank, graph.layout])
+def test_an_array_of_the_wrong_shape_is_named(algorithm: Any) -> None:
+    with pytest.raises(rp.InvalidArgumentError, match=r"start .* the shape \(4, 1\)"):
+        algorithm(EDGES, start=np.ones((4, 1)))
+
+
+def test_edges_as_pairs_are_not_taken_for_sources_and_targets() -> None:
+    with pytest.raises(rp.InvalidArgumentError, match="pairs"):
+        graph.degree(((0, 1), (1, 2), (2, 0)))
+
+
+def test_a_weight_that_rounds_to_zero_gets_a_warning() -> None:
+    with pytest.warns(RuntimeWarning, match="1 weights"):
+        graph.from_edges([0, 1], [1, 0], [1e-60, 0])
+
+
+def test_the_zeros_that_fill_a_matrixs_blocks_are_no_edges() -> None:
+    assert graph.from_scipy(scipy.sparse.bsr_array([[0, 1], [0, 0]], blocksize=(2, 2))).edge_count == 1
+
+
+def test_the_warning_of_many_graphs_can_be_set(capfd: pytest.CaptureFixture[str]) -> None:
+    graph.warn_above_resident_snapshots(0)
+    graph.degree(EDGES)
+    graph.warn_above_resident_snapshots(16)
+    assert "warn_above_resident_snapshots" in capfd.readouterr().err
 
 
 def test_an_undirected_matrix_gives_each_pair_once() -> None:
@@ -77,6 +144,7 @@ def test_an_undirected_matrix_gives_each_pair_once() -> None:
         ([0], [1], [1e300]),
         ([0], [1], [np.nan]),
         ([[0]], [[1]]),
+        ([0], [1], np.ma.masked_equal([1], 1)),
     ],
     ids=str,
 )

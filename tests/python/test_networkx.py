@@ -56,6 +56,17 @@ def test_what_has_another_meaning_is_refused() -> None:
         nx.single_source_dijkstra_path_length(nx.path_graph(3), 0, weight=lambda *edge: 2, backend="reprise")
 
 
+def test_weights_that_f32_would_lose_are_refused() -> None:
+    with pytest.raises(NotImplementedError):
+        nx.pagerank(nx.DiGraph([(0, 1, {"weight": 1e-50})]), backend="reprise")
+
+
+@pytest.mark.parametrize(("weight", "kind"), [(2**24 - 1, int), (2**24 + 1, float)])
+def test_a_length_is_an_int_only_where_it_is_exact(weight: int, kind: type) -> None:
+    graph = nx.DiGraph([(0, 1, {"weight": weight})])
+    assert type(nx.single_source_dijkstra_path_length(graph, 0, backend="reprise")[1]) is kind
+
+
 @pytest.mark.filterwarnings("ignore:Using cached graph")
 def test_a_graph_can_be_changed_copied_and_pickled_after_a_call() -> None:
     graph = nx.path_graph(3)

@@ -61,6 +61,23 @@ def test_an_operator_takes_tensors_and_numbers_on_either_side(name: str) -> None
     assert_same(apply(np.int32(3), rp.tensor(b)), apply(3, b))
 
 
+@pytest.mark.parametrize("other", [np.arange(2), [0, 1], (0, 1), 2**70, 1j], ids=str)
+@pytest.mark.parametrize("apply", [operator.eq, operator.ne, operator.add])
+def test_an_operator_refuses_an_array_on_either_side(apply: Any, other: Any) -> None:
+    for operands in ((rp.arange(2), other), (other, rp.arange(2))):
+        with pytest.raises(TypeError, match="reprise.tensor"):
+            apply(*operands)
+
+
+def test_a_product_in_place_writes_through_views_and_keeps_the_shape() -> None:
+    x = rp.tensor([[1, 2], [3, 4]])
+    row = x[0]
+    x @= x
+    assert row.tolist() == [7, 10]
+    with pytest.raises(rp.InvalidArgumentError, match="in place"):
+        x @= x[:, :1]
+
+
 def test_an_operator_in_place_writes_through_views_and_keeps_the_kind() -> None:
     x = rp.arange(4)
     view = x[1:3]
@@ -76,7 +93,9 @@ INDICES = [1, -1, (), S[1:], S[::-2], S[..., 2], S[1, None, ::-1, -3:], S[:, 5:]
 INDICES += [S[-(10**30) : 10**30], np.int64(2)]
 
 
-@pytest.mark.parametrize("index", [*INDICES, [2, 0, -1], [], S[:, [[0, 1]]], S[1, [0, 3]], S[1, :, [0, 3]]], ids=str)
+@pytest.mark.parametrize(
+    "index", [*INDICES, [2, 0, -1], [], range(0), S[:, [[0, 1]]], S[1, [0, 3]], S[1, :, [0, 3]]], ids=str
+)
 def test_indexing_is_numpys(index: Any) -> None:
     assert_same(rp.tensor(CUBE)[index], CUBE[index])
 
@@ -154,12 +173,24 @@ def test_pythons_numbers_stay_out_of_64_bits_unless_they_need_them() -> None:
             rp.tensor(refused)  # type: ignore[arg-type]
 
 
+def test_arrays_in_a_list_keep_their_type() -> None:
+    assert rp.tensor([np.array([0.1]), np.array([0.2])]).tolist() == [[0.1], [0.2]]
+    assert rp.tensor([[np.int8(1)]]).dtype == rp.i8
+
+
+def test_masked_values_are_not_brought_to_light() -> None:
+    assert rp.tensor(np.ma.masked_invalid([1.0])).item() == 1
+    with pytest.raises(rp.InvalidArgumentError, match="masked"):
+        rp.tensor(np.ma.masked_equal([1, 2], 2))
+
+
 def test_a_tensor_behaves_as_a_sequence_and_as_a_number() -> None:
     x = rp.tensor([[1, 2], [3, 4]])
     assert [row.tolist() for row in x] == [[1, 2], [3, 4]]
     assert (len(x), int(x[1, 0]), float(x.mean()), bool((x > 3).any())) == (2, 3, 2.5, True)
     assert repr(x) == "<Tensor (2, 2) of i32 on reference:0>".replace("reference:0", x.device.name)
     assert re.findall(r"\d", str(x)) == list("1234")
+    assert (f"{x.mean():.2f}", f"{x}") == ("2.50", str(x))
     with pytest.raises(ValueError, match="single element"):
         bool(x)
     with pytest.raises(TypeError):

@@ -16,6 +16,8 @@ Node = Hashable
 Weight = Hashable | None
 Numbers = npt.NDArray[Any]
 
+EXACT_IN_F32 = 2**24
+
 
 class Converted:
     """What NetworkX keeps with a graph until that changes, so that a second algorithm uploads nothing again."""
@@ -55,6 +57,8 @@ class Converted:
     def snapshot(self, weight: Weight = None) -> graph.Graph:
         if weight not in self._snapshots:
             weights = None if weight is None else np.array(self.weights(weight), np.float64)
+            if weights is not None and np.any((weights != 0) & (np.abs(weights) < np.finfo(np.float32).tiny)):
+                raise NotImplementedError("weights that are too small for f32")
             with refusing():
                 self._snapshots[weight] = self.with_weights(None if weights is None or all(weights == 1) else weights)
         return self._snapshots[weight]

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from .. import graph
-from ._conversion import Converted, Node, Numbers, Weight, refusing
+from ._conversion import EXACT_IN_F32, Converted, Node, Numbers, Weight, refusing
 
 __all__ = [
     "all_pairs_bellman_ford_path_length",
@@ -30,12 +30,15 @@ def _nearest_first(G: Converted, lengths: Numbers, cutoff: float | None, are_who
     limit = np.finfo(np.float32).max if cutoff is None else min(max(cutoff, 0), float(np.finfo(np.float32).max))
     reached = np.flatnonzero(lengths <= np.float32(limit))
     reached = reached[np.argsort(lengths[reached], kind="stable")]
-    values = map(int, lengths[reached].tolist()) if are_whole else lengths[reached].tolist()
+    # An int would pass for exact.
+    are_exact = are_whole and np.all(np.abs(lengths[np.isfinite(lengths)]) < EXACT_IN_F32)
+    values = map(int, lengths[reached].tolist()) if are_exact else lengths[reached].tolist()
     return dict(zip([G.nodes[number] for number in reached.tolist()], values, strict=True))
 
 
 def _has_whole_weights(snapshot: graph.Graph) -> bool:
-    return not snapshot.is_weighted or not np.any(snapshot.weights() % 1)
+    weights = snapshot.weights() if snapshot.is_weighted else np.ones(1)
+    return bool(np.all((weights == np.floor(weights)) & (weights > -EXACT_IN_F32)))
 
 
 def _levels(cutoff: float | None) -> float | None:

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from .. import graph
-from ._conversion import Converted, Node, Weight, refusing
+from ._conversion import EXACT_IN_F32, Converted, Node, Weight, refusing
 
 __all__ = [
     "average_clustering",
@@ -30,8 +30,6 @@ __all__ = [
     "triangles",
     "weakly_connected_components",
 ]
-
-_EXACT_IN_F32 = 2**24
 
 
 def _is_one(G: Converted, strong: bool) -> bool:
@@ -113,7 +111,7 @@ def _forest(G: Converted, algorithm: str, weight: Weight, ignore_nan: bool, sign
         raise NotImplementedError("NaN as a weight")
     # Only the weights' order matters, and their ranks keep it where f32 would make ties.
     distinct, places = np.unique(weights[kept], return_inverse=True)
-    ranks = places if len(distinct) <= _EXACT_IN_F32 else weights[kept]
+    ranks = places if len(distinct) <= EXACT_IN_F32 else weights[kept]
     with refusing():
         chosen = graph.mst(graph.from_edges(G.ends[0][kept], G.ends[1][kept], ranks, node_count=len(G))).edges
     return [G.edges[edge] for edge in kept[chosen[np.argsort(ranks[chosen], kind="stable")]].tolist()]
