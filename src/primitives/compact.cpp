@@ -1,4 +1,5 @@
 #include "primitives/carries.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -95,12 +96,16 @@ void compact(const Stream& stream, const Method& method, Payload payload, const 
 
 void reprise::detail::compact(const Stream& stream, const AnyBuffer& values, const Buffer<const bool>& keep,
                               const AnyBuffer& kept, const Buffer<u32>& kept_count, const Buffer<const u32>& count) {
-  primitives::compact(stream, primitives::method_for(stream.device().info()), primitives::Payload::values, values, keep,
-                      kept, kept_count, count);
+  compound_call(stream, "compact", {kept, kept_count}, [&] {
+    primitives::compact(stream, primitives::method_for(stream.device().info()), primitives::Payload::values, values,
+                        keep, kept, kept_count, count);
+  });
 }
 
 void reprise::compact_indices(const Stream& stream, const Buffer<const bool>& keep, const Buffer<u32>& indices,
                               const Buffer<u32>& kept_count, const Buffer<const u32>& count) {
-  primitives::compact(stream, primitives::method_for(stream.device().info()), primitives::Payload::indices, {}, keep,
-                      indices, kept_count, count);
+  detail::compound_call(stream, "compact_indices", {indices, kept_count}, [&] {
+    primitives::compact(stream, primitives::method_for(stream.device().info()), primitives::Payload::indices, {}, keep,
+                        indices, kept_count, count);
+  });
 }

@@ -8,6 +8,7 @@
 #include "primitives/call_checks.hpp"
 #include "primitives/fold.hpp"
 #include "primitives/method.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -115,34 +116,38 @@ namespace reprise {
 
 void histogram(const Stream& stream, const AnyBuffer& values, const Buffer<u32>& bins, const Buffer<const u32>& count) {
   using namespace primitives;
-  const CallChecks checks("histogram");
-  checks.holds("values", values, ir::is_integer, "integers, or floats with a range");
-  checks.present("bins", bins);
-  static const KernelFamily kCountIntegers{"histogram", count_integers};
-  const Launch launch = clear_bins(stream, checks, values, bins, count);
-  kCountIntegers.launch(stream, launch.recipe, launch.grid, {values, launch.bins, launch.count});
+  detail::compound_call(stream, "histogram", {bins}, [&] {
+    const CallChecks checks("histogram");
+    checks.holds("values", values, ir::is_integer, "integers, or floats with a range");
+    checks.present("bins", bins);
+    static const KernelFamily kCountIntegers{"histogram", count_integers};
+    const Launch launch = clear_bins(stream, checks, values, bins, count);
+    kCountIntegers.launch(stream, launch.recipe, launch.grid, {values, launch.bins, launch.count});
+  });
 }
 
 void histogram(const Stream& stream, const AnyBuffer& values, const Scalar<f64>& low, const Scalar<f64>& high,
                const Buffer<u32>& bins, const Buffer<const u32>& count) {
   using namespace primitives;
-  const CallChecks checks("histogram");
-  checks.holds("values", values, ir::is_float, "floats, or integers with no range");
-  checks.present("bins", bins);
-  const ElementType type = ir::element_type(accumulator_of(values.type().scalar));
-  const AnyScalar from = low.to(type);
-  const AnyScalar to = high.to(type);
-  if (low.is_known() && high.is_known()) {
-    const auto first = from.value<f64>();
-    const auto last = to.value<f64>();
-    if (!std::isfinite(first) || !std::isfinite(last) || first >= last) {
-      checks.refuse("low", fmt::format("under `high`, and both finite, as {}", to_string(type)),
-                    fmt::format("{} and {}", low.value(), high.value()));
+  detail::compound_call(stream, "histogram", {bins}, [&] {
+    const CallChecks checks("histogram");
+    checks.holds("values", values, ir::is_float, "floats, or integers with no range");
+    checks.present("bins", bins);
+    const ElementType type = ir::element_type(accumulator_of(values.type().scalar));
+    const AnyScalar from = low.to(type);
+    const AnyScalar to = high.to(type);
+    if (low.is_known() && high.is_known()) {
+      const auto first = from.value<f64>();
+      const auto last = to.value<f64>();
+      if (!std::isfinite(first) || !std::isfinite(last) || first >= last) {
+        checks.refuse("low", fmt::format("under `high`, and both finite, as {}", to_string(type)),
+                      fmt::format("{} and {}", low.value(), high.value()));
+      }
     }
-  }
-  static const KernelFamily kCountFloats{"histogram", count_floats};
-  const Launch launch = clear_bins(stream, checks, values, bins, count);
-  kCountFloats.launch(stream, launch.recipe, launch.grid, {values, launch.bins, launch.count, from, to});
+    static const KernelFamily kCountFloats{"histogram", count_floats};
+    const Launch launch = clear_bins(stream, checks, values, bins, count);
+    kCountFloats.launch(stream, launch.recipe, launch.grid, {values, launch.bins, launch.count, from, to});
+  });
 }
 
 }  // namespace reprise

@@ -11,6 +11,7 @@
 #include "ir/types.hpp"
 #include "primitives/call_checks.hpp"
 #include "primitives/fold.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -127,15 +128,19 @@ Val<Vec<u32, 4>> philox(const Val<Vec<u32, 4>>& counter, const Val<Vec<u32, 2>>&
 }
 
 void fill_uniform(const Stream& stream, const AnyBuffer& values, const Scalar<u64>& seed, const Scalar<u64>& first) {
-  const primitives::CallChecks checks("fill_uniform");
-  checks.numbers("values", values, Combine::add);
-  fill(stream, checks, Distribution::uniform, values, seed, first);
+  detail::compound_call(stream, "fill_uniform", {values}, [&] {
+    const primitives::CallChecks checks("fill_uniform");
+    checks.numbers("values", values, Combine::add);
+    fill(stream, checks, Distribution::uniform, values, seed, first);
+  });
 }
 
 void fill_normal(const Stream& stream, const AnyBuffer& values, const Scalar<u64>& seed, const Scalar<u64>& first) {
-  const primitives::CallChecks checks("fill_normal");
-  checks.holds("values", values, ir::is_float, "floats");
-  fill(stream, checks, Distribution::normal, values, seed, first);
+  detail::compound_call(stream, "fill_normal", {values}, [&] {
+    const primitives::CallChecks checks("fill_normal");
+    checks.holds("values", values, ir::is_float, "floats");
+    fill(stream, checks, Distribution::normal, values, seed, first);
+  });
 }
 
 }  // namespace reprise

@@ -6,6 +6,7 @@
 #include "primitives/call_checks.hpp"
 #include "primitives/fold.hpp"
 #include "primitives/group_reduce.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -101,23 +102,25 @@ void fold_chunks_in_order(const Recipe& recipe, const ConstElements& values, con
 void reprise::detail::reduce(const Stream& stream, const AnyBuffer& values, const AnyBuffer& result, Combine combine,
                              const Buffer<const u32>& count) {
   using namespace primitives;
-  const CallChecks checks("reduce");
-  checks.numbers("values", values, combine);
-  const AnyBuffer output = checks.output("result", result, values.type(), u64{1});
-  const AnyBuffer limit = checks.count(stream, count);
+  compound_call(stream, "reduce", {result}, [&] {
+    const CallChecks checks("reduce");
+    checks.numbers("values", values, combine);
+    const AnyBuffer output = checks.output("result", result, values.type(), u64{1});
+    const AnyBuffer limit = checks.count(stream, count);
 
-  static const KernelFamily kFoldChunks{"reduce", fold_chunks};
-  static const KernelFamily kFoldChunksInOrder{"reduce", fold_chunks_in_order};
-  const DeviceInfo& device = stream.device().info();
-  const bool is_cpu = device.kind == DeviceKind::cpu;
-  const auto& kernels = is_cpu ? kFoldChunksInOrder : kFoldChunks;
-  const Recipe recipe{is_cpu ? TileShape{device.subgroup_size, device.subgroup_size} : kShape, combine,
-                      values.type().scalar};
-  const Scalar<u64> group_total = max(min(ceil_div(values.extent(), kChunkSize), kMostGroups), 1);
-  if (group_total.is_known() && group_total.value() == 1) {
-    return kernels.launch(stream, recipe, groups(1), {values, overwrite(output), limit});
-  }
-  const AnyBuffer partials = stream.alloc(ir::element_type(accumulator_of(recipe.element)), group_total);
-  kernels.launch(stream, recipe, groups(group_total), {values, overwrite(partials), limit});
-  kernels.launch(stream, recipe, groups(1), {partials, overwrite(output), limit.slice(0, 0)});
+    static const KernelFamily kFoldChunks{"reduce", fold_chunks};
+    static const KernelFamily kFoldChunksInOrder{"reduce", fold_chunks_in_order};
+    const DeviceInfo& device = stream.device().info();
+    const bool is_cpu = device.kind == DeviceKind::cpu;
+    const auto& kernels = is_cpu ? kFoldChunksInOrder : kFoldChunks;
+    const Recipe recipe{is_cpu ? TileShape{device.subgroup_size, device.subgroup_size} : kShape, combine,
+                        values.type().scalar};
+    const Scalar<u64> group_total = max(min(ceil_div(values.extent(), kChunkSize), kMostGroups), 1);
+    if (group_total.is_known() && group_total.value() == 1) {
+      return kernels.launch(stream, recipe, groups(1), {values, overwrite(output), limit});
+    }
+    const AnyBuffer partials = stream.alloc(ir::element_type(accumulator_of(recipe.element)), group_total);
+    kernels.launch(stream, recipe, groups(group_total), {values, overwrite(partials), limit});
+    kernels.launch(stream, recipe, groups(1), {partials, overwrite(output), limit.slice(0, 0)});
+  });
 }

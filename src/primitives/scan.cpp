@@ -2,6 +2,7 @@
 
 #include "ir/types.hpp"
 #include "primitives/carries.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -167,14 +168,18 @@ namespace reprise::detail {
 
 void inclusive_scan(const Stream& stream, const AnyBuffer& values, const AnyBuffer& results,
                     const ScanOptions& options) {
-  scan(stream, primitives::method_for(stream.device().info()), primitives::ScanKind::inclusive, values, results,
-       options);
+  compound_call(stream, "inclusive_scan", {results}, [&] {
+    scan(stream, primitives::method_for(stream.device().info()), primitives::ScanKind::inclusive, values, results,
+         options);
+  });
 }
 
 void exclusive_scan(const Stream& stream, const AnyBuffer& values, const AnyBuffer& results,
                     const ScanOptions& options) {
-  scan(stream, primitives::method_for(stream.device().info()), primitives::ScanKind::exclusive, values, results,
-       options);
+  compound_call(stream, "exclusive_scan", {results}, [&] {
+    scan(stream, primitives::method_for(stream.device().info()), primitives::ScanKind::exclusive, values, results,
+         options);
+  });
 }
 
 }  // namespace reprise::detail

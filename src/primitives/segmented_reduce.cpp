@@ -7,6 +7,7 @@
 #include "primitives/call_checks.hpp"
 #include "primitives/fold.hpp"
 #include "primitives/method.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -105,23 +106,25 @@ void fold_segments(const Recipe& recipe, const ConstElements& values, const Cons
 void reprise::detail::segmented_reduce(const Stream& stream, const AnyBuffer& values, const Buffer<const u32>& offsets,
                                        const AnyBuffer& results, Combine combine) {
   using namespace primitives;
-  const CallChecks checks("segmented_reduce");
-  checks.numbers("values", values, combine);
-  const Scalar<u64> size = checks.extent(stream, "values", values).size;
-  const Scalar<u64> segments = checks.extent(stream, "results", results).size;
-  const AnyBuffer output = checks.output("results", results, values.type(), segments);
-  const AnyBuffer bounds = checks.sized("offsets", offsets, segments + 1);
+  compound_call(stream, "segmented_reduce", {results}, [&] {
+    const CallChecks checks("segmented_reduce");
+    checks.numbers("values", values, combine);
+    const Scalar<u64> size = checks.extent(stream, "values", values).size;
+    const Scalar<u64> segments = checks.extent(stream, "results", results).size;
+    const AnyBuffer output = checks.output("results", results, values.type(), segments);
+    const AnyBuffer bounds = checks.sized("offsets", offsets, segments + 1);
 
-  static const KernelFamily kTotalBlocks{"total_blocks", total_blocks};
-  static const KernelFamily kFoldSegments{"segmented_reduce", fold_segments};
-  const Method method = method_for(stream.device().info());
-  const AnyBuffer totals = stream.alloc(ir::element_type(accumulator_of(values.type().scalar)), size / kBlockSize);
-  kTotalBlocks.launch(stream, {method.group_shape(1), combine}, groups(totals.extent()),
-                      {values, bounds, overwrite(totals)});
+    static const KernelFamily kTotalBlocks{"total_blocks", total_blocks};
+    static const KernelFamily kFoldSegments{"segmented_reduce", fold_segments};
+    const Method method = method_for(stream.device().info());
+    const AnyBuffer totals = stream.alloc(ir::element_type(accumulator_of(values.type().scalar)), size / kBlockSize);
+    kTotalBlocks.launch(stream, {method.group_shape(1), combine}, groups(totals.extent()),
+                        {values, bounds, overwrite(totals)});
 
-  const TileShape shape = method.shape(1, 1);
-  const u32 most = shape.is_serial() ? kSegmentsPerSerialGroup : shape.subgroup_size;
-  const Scalar<u64> per_subgroup = max(min(segments * (most * kElementsPerLane) / max(size, 1), most), 1);
-  kFoldSegments.launch(stream, {shape, combine}, groups(ceil_div(segments, per_subgroup * shape.subgroups())),
-                       {values, bounds, totals, overwrite(output), Scalar<u32>(per_subgroup)});
+    const TileShape shape = method.shape(1, 1);
+    const u32 most = shape.is_serial() ? kSegmentsPerSerialGroup : shape.subgroup_size;
+    const Scalar<u64> per_subgroup = max(min(segments * (most * kElementsPerLane) / max(size, 1), most), 1);
+    kFoldSegments.launch(stream, {shape, combine}, groups(ceil_div(segments, per_subgroup * shape.subgroups())),
+                         {values, bounds, totals, overwrite(output), Scalar<u32>(per_subgroup)});
+  });
 }

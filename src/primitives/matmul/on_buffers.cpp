@@ -8,6 +8,7 @@
 #include "ir/types.hpp"
 #include "primitives/matmul/matmul.hpp"
 #include "primitives/tuning/kernel_call.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise {
 namespace {
@@ -73,19 +74,31 @@ void refuse_overlap(const AnyBuffer& out, const AnyBuffer& operand, std::string_
   throw detail::bad_argument("matmul", "`out`", fmt::format("apart from {}", name), "a buffer that overlaps it");
 }
 
+/// All of `out`, unless the shape says that the product fills less. It takes any arguments.
+AnyBuffer written_part(const AnyBuffer& out, const MatmulShape& shape) {
+  if (!out || !out.extent().is_known()) return out;
+  u64 count = 1;
+  for (const Count* size : {&shape.rows, &shape.columns, &shape.batches}) {
+    if (!size->is_known() || __builtin_mul_overflow(count, Handles::bits(*size), &count)) return out;
+  }
+  return count < out.size() ? out.slice(0, count) : out;
+}
+
 }  // namespace
 
 void detail::matmul(const Stream& stream, const AnyBuffer& a, const AnyBuffer& b, const AnyBuffer& out,
                     const MatmulShape& shape) {
-  if (!a) throw bad_argument("matmul", "`a`", "a buffer", "none");
-  Matmul product = describe("matmul", a.type(), shape);
-  const Scalar<i64> batches = product.batch[0].value;
-  bind(stream, product.a, "`a`", a, product.rows.value * product.inner.value * (shape.a_is_shared ? 1 : batches));
-  bind(stream, product.b, "`b`", b, product.inner.value * product.columns.value * (shape.b_is_shared ? 1 : batches));
-  bind(stream, product.out, "`out`", out, product.rows.value * product.columns.value * batches);
-  refuse_overlap(product.out.buffer, product.a.buffer, "`a`");
-  refuse_overlap(product.out.buffer, product.b.buffer, "`b`");
-  primitives::matmul(stream, product);
+  compound_call(stream, "matmul", {written_part(out, shape)}, [&] {
+    if (!a) throw bad_argument("matmul", "`a`", "a buffer", "none");
+    Matmul product = describe("matmul", a.type(), shape);
+    const Scalar<i64> batches = product.batch[0].value;
+    bind(stream, product.a, "`a`", a, product.rows.value * product.inner.value * (shape.a_is_shared ? 1 : batches));
+    bind(stream, product.b, "`b`", b, product.inner.value * product.columns.value * (shape.b_is_shared ? 1 : batches));
+    bind(stream, product.out, "`out`", out, product.rows.value * product.columns.value * batches);
+    refuse_overlap(product.out.buffer, product.a.buffer, "`a`");
+    refuse_overlap(product.out.buffer, product.b.buffer, "`b`");
+    primitives::matmul(stream, product);
+  });
 }
 
 void tune_matmul(const Device& device, ElementType type, const MatmulShape& shape) {

@@ -2,6 +2,7 @@
 
 #include "ir/types.hpp"
 #include "primitives/sort/digits.hpp"
+#include "runtime/compound_call.hpp"
 
 namespace reprise::primitives {
 namespace {
@@ -68,19 +69,25 @@ using primitives::method_for;
 using primitives::Payload;
 
 void sort(const Stream& stream, const AnyBuffer& keys, const AnyBuffer& sorted_keys, const SortOptions& options) {
-  primitives::sort(stream, method_for(stream.device().info()), Payload::none, keys, {}, sorted_keys, {}, options);
+  compound_call(stream, "sort", {sorted_keys}, [&] {
+    primitives::sort(stream, method_for(stream.device().info()), Payload::none, keys, {}, sorted_keys, {}, options);
+  });
 }
 
 void sort_by_key(const Stream& stream, const AnyBuffer& keys, const AnyBuffer& values, const AnyBuffer& sorted_keys,
                  const AnyBuffer& sorted_values, const SortOptions& options) {
-  primitives::sort(stream, method_for(stream.device().info()), Payload::values, keys, values, sorted_keys,
-                   sorted_values, options);
+  compound_call(stream, "sort_by_key", {sorted_keys, sorted_values}, [&] {
+    primitives::sort(stream, method_for(stream.device().info()), Payload::values, keys, values, sorted_keys,
+                     sorted_values, options);
+  });
 }
 
 void sort_with_indices(const Stream& stream, const AnyBuffer& keys, const AnyBuffer& sorted_keys,
                        const AnyBuffer& indices, const SortOptions& options) {
-  primitives::sort(stream, method_for(stream.device().info()), Payload::indices, keys, {}, sorted_keys, indices,
-                   options);
+  compound_call(stream, "sort_with_indices", {sorted_keys, indices}, [&] {
+    primitives::sort(stream, method_for(stream.device().info()), Payload::indices, keys, {}, sorted_keys, indices,
+                     options);
+  });
 }
 
 }  // namespace reprise::detail
