@@ -1,5 +1,6 @@
 // A primitive or a product that throws has failed as a launch does, though it may have queued nothing.
 
+#include <gmock/gmock.h>
 #include <reprise/matmul.hpp>
 #include <reprise/random.hpp>
 
