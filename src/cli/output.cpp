@@ -1,10 +1,12 @@
 #include "cli/output.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <reprise/error.hpp>
 
+#include <charconv>
 #include <span>
 #include <stdexcept>
 
@@ -17,6 +19,20 @@ constexpr u64 kMostUnwrittenBytes = detail::kibibytes(64);
 
 std::string cannot_write(const std::string& name) {
   return fmt::format("{}: cannot write: {}", name, detail::system_reason());
+}
+
+// Opening such a name anew would empty or replace a file to which the shell is appending.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    int descriptor = 0;
+    const char* const end = path.data() + path.size();
+    const auto [last, error] = std::from_chars(path.data() + folder.size(), end, descriptor);
+    if (error == std::errc() && last == end) return descriptor;
+  }
+  return std::nullopt;
 }
 
 // Once the path has been accepted, a failure is no longer a mistake in the arguments, which `bad_file` would say.
@@ -34,6 +50,11 @@ void after_opening(const Step& step) {
 Output::Output(const std::string& path) : name_(path) {
   if (path.empty() || path == "-") {
     name_ = "standard output";
+    return;
+  }
+  if (const std::optional<int> descriptor = descriptor_named(path)) {
+    file_ = fdopen(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), "w");
+    if (file_ == nullptr) throw Error(ErrorCode::bad_file, cannot_write(path));
     return;
   }
   struct stat status{};

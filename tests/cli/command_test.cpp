@@ -81,6 +81,15 @@ TEST_F(Command, AnOutputFileKeepsItsModeAndItsLinks) {
   EXPECT_EQ(run("reprise graph pagerank chain.txt --output /dev/stdout | cat").out, csv);
 }
 
+TEST_F(Command, AnOutputThatNamesADescriptorAddsToWhatTheShellOpened) {
+  const std::string line = "reprise graph info chain.txt";
+  const std::string csv = run(line).out;
+  folder_.write("log", "old\n");
+  EXPECT_EQ(run(line + " --output /dev/stdout >>log && " + line + " --output /dev/fd/7 7>>log").code, 0);
+  EXPECT_EQ(folder_.read("log"), "old\n" + csv + csv);
+  expect_failure(line + " --output /dev/fd/7 7>&-", 2, "/dev/fd/7: cannot write");
+}
+
 TEST_F(Command, AFailureLeavesTheOutputFileAsItWas) {
   write_ring(500);
   folder_.write("r.csv", "old");
