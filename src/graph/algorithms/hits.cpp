@@ -73,6 +73,8 @@ Hits hits(const Stream& stream, const Graph& graph, const HitsOptions& options, 
   const Buffer<f32> hubs_by_node = gather_by_node(stream, out.row_of_node, out.sums(stream, authorities));
   const Buffer<f32> authorities_by_node = gather_by_node(stream, out.row_of_node, authorities);
   if (options.normalized) {
+    // Their sum may be out of range.
+    if (options.weighted && graph.is_weighted()) scale_to_unit_length(stream, hubs_by_node);
     scale_to_unit_sum(stream, hubs_by_node);
     scale_to_unit_sum(stream, authorities_by_node);
   }

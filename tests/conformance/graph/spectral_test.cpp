@@ -157,7 +157,7 @@ TEST_P(Spectral, AToleranceUnderRoundingIsMetWithTheLimit) {
 }
 
 TEST_P(Spectral, WeightsMayBeHugeOrTiny) {
-  for (const f32 unit : {1e30F, 1e-30F}) {
+  for (const f32 unit : {6e37F, 1e30F, 1e-30F}) {
     const Graph graph =
         Graph::from_edges(3, {{0, 1}, {0, 2}, {1, 2}}, Direction::undirected, {unit, 2 * unit, 3 * unit});
     expect_hits(stream(), graph, {.tolerance = 1e-3});
