@@ -2,18 +2,46 @@
 
 #include "graph/io/formats.hpp"
 #include "graph/io/lookalikes.hpp"
+#include "graph/io/table/other_shapes.hpp"
 
 namespace reprise::graph {
+namespace {
+
+// Any word would pass for a node.
+u32 node_named(Text word, NodeIds& ids, const TextFile& file) {
+  const u32 known = ids.size();
+  const u32 node = ids.intern(word);
+  if (node != known) return node;
+  if (word == "{}" || word.starts_with("{'")) {
+    file.refuse_line("a node and its neighbours, without attributes", "write it as an edge list, or as GraphML");
+  }
+  if (is_cut_tuple(word) || (word.starts_with('"') && !word.ends_with('"'))) {
+    file.refuse_line("ids without blanks in them", "write it as TSV, or as GraphML");
+  }
+  return node;
+}
+
+}  // namespace
 
 Graph read_adjacency_list(TextFile& file, const ReadOptions& options) {
   EdgeSet set{.direction = options.direction.value_or(Direction::directed), .ids = NodeIds()};
   for (std::vector<Text> words; file.next_words(words, "#%");) {
     words.erase(std::ranges::find_if(words, [](Text word) { return word.starts_with('#'); }), words.end());
-    const u32 source = set.ids->intern(words.front());
-    for (const Text target : std::span(words).subspan(1)) set.edges.push_back({source, set.ids->intern(target)});
+    const u32 source = node_named(words.front(), *set.ids, file);
+    if (set.edges.empty() && words.size() > 1 &&
+        (words[0].ends_with(':') || words[0].ends_with(',') || words[1] == ":")) {
+      file.refuse_line("only blanks between the ids");
+    }
+    for (const Text target : std::span(words).subspan(1))
+      set.edges.push_back({source, node_named(target, *set.ids, file)});
   }
   set.node_count = set.ids->size();
   if (set.node_count == 0) file.refuse_line("a node");
+  for (u32 node = 0; set.edges.empty() && node < set.node_count; ++node) {
+    if (const Text id = (*set.ids)[node]; id.find_first_of(",;") != Text::npos) {
+      throw file.errors().at(0, "blanks between the ids", excerpt(id) + ", and no edge");
+    }
+  }
   warn_of_lookalikes(*set.ids, file.errors(), options);
   return make_graph(std::move(set));
 }

@@ -1,5 +1,6 @@
 #include "graph/io/column_builder.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace reprise::graph {
@@ -30,6 +31,19 @@ bool fits(CellType type, Text text) {
 void ColumnBuilder::set(u64 row, Text text) {
   text_ += text;
   cells_.push_back({row, text_.size()});
+}
+
+bool ColumnBuilder::try_merge(const ColumnBuilder& other, u64 row_count) {
+  if (default_ && other.default_ && default_ != other.default_) return false;
+  std::vector<bool> is_set(row_count);
+  for (const Cell cell : cells_) is_set[cell.row] = true;
+  if (std::ranges::any_of(other.cells_, [&](Cell cell) -> bool { return is_set[cell.row]; })) return false;
+  const auto is_number = [](CellType type) { return type == CellType::integer || type == CellType::real; };
+  if (type_ != other.type_) type_ = is_number(type_) && is_number(other.type_) ? CellType::real : CellType::text;
+  if (!default_) default_ = other.default_;
+  for (const Cell cell : other.cells_) cells_.push_back({cell.row, text_.size() + cell.end});
+  text_ += other.text_;
+  return true;
 }
 
 template <class T, class Parse>

@@ -30,6 +30,9 @@ class ColumnBuilder {
   void set_default(Text text) { default_ = text; }
   /// An inferred column is then of text, even if that is all digits.
   void keep_as_text() noexcept { type_ = CellType::text; }
+  /// Adds the values of `other`, in a type that fits both. False, with no change, if both have one for some row or
+  /// their defaults differ.
+  bool try_merge(const ColumnBuilder& other, u64 row_count);
   [[nodiscard]] Column finish(u64 row_count) const;
 
  private:

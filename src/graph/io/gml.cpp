@@ -1,6 +1,9 @@
 // GML is a tree of keys, each followed by a number, a string in quotes or a list in brackets.
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -108,6 +111,11 @@ class GmlReader {
       for_each_pair(1, [&](const Token& inner_key, const Token& inner) { read_member(inner_key, inner); });
     });
     if (!has_graph) throw errors_.at(0, "\"graph [\"", "none", "if this is not GML, name the format with --format");
+    if (const u64 line = line_of_edge_that_is_[direction_ == Direction::directed ? 0 : 1];
+        line != 0 && !options_.direction) {
+      throw errors_.at(line, "edges that are all directed or all undirected, as the graph says", "one that differs",
+                       "say how to take them all, with --directed or --undirected");
+    }
     return std::move(graph_).finish(options_.direction.value_or(direction_));
   }
 
@@ -158,6 +166,15 @@ class GmlReader {
     return value;
   }
 
+  // NetworkX writes a node's name as its label and its position as its id, and one number passes for the other.
+  void check_label(Text id, const Token& label) {
+    if (label.text == id || !to_integer(label.text) || !options_.on_warning || std::exchange(has_warned_, true)) return;
+    options_.on_warning(errors_.warning(
+        label.line, fmt::format("nodes go by their ids, so the one with the label {} is {}; NetworkX keeps their names "
+                                "as ids in GraphML",
+                                excerpt(label.text), excerpt(id))));
+  }
+
   void read_member(const Token& key, const Token& value) {
     if (is_one_of(key.text, {"directed"})) {
       if (!is_one_of(value.text, {"0", "1", "true", "false"})) refuse(value, "0 or 1 after \"directed\"");
@@ -172,6 +189,11 @@ class GmlReader {
     const u64 row = owner == Owner::node ? graph_.add_node(first, key.line)
                                          : graph_.add_edge(first, take("target", key.line), key.line);
     for (const auto& [name, given] : pairs_) {
+      if (owner == Owner::node && name == "label") check_label(first, given);
+      if (owner == Owner::edge && name == "directed" && is_one_of(given.text, {"0", "1"})) {
+        u64& line = line_of_edge_that_is_[given.text == "1" ? 1 : 0];
+        if (line == 0) line = given.line;
+      }
       PropertyGraph::Attribute& attribute = graph_.attribute(owner, name, name, CellType::inferred, given.line);
       if (given.kind == Kind::string) attribute.column.keep_as_text();
       graph_.set(attribute, row, given.text, given.line);
@@ -183,6 +205,9 @@ class GmlReader {
   Tokens tokens_;
   PropertyGraph graph_;
   Direction direction_ = Direction::undirected;
+  // Undirected, and directed: Gephi says which on each edge of a graph that has both.
+  std::array<u64, 2> line_of_edge_that_is_{};
+  bool has_warned_ = false;
   std::vector<Pair> pairs_;
 };
 

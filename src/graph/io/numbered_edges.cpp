@@ -14,10 +14,7 @@ constexpr u64 kMostNodesPerEdge = 64;
 }  // namespace
 
 NumberedEdges::NumberedEdges(const TextFile& file, const ReadOptions& options, Text node_count, Text edge_count)
-    : file_(file),
-      with_weights_(options.with_weights),
-      header_line_(file.line_number()),
-      decimals_(options.decimal_mark) {
+    : file_(file), options_(options), header_line_(file.line_number()), decimals_(options.decimal_mark) {
   const std::optional<u64> nodes = to_count(node_count);
   const std::optional<u64> edges = to_count(edge_count);
   if (!nodes || !edges) file.refuse_line("the numbers of nodes and edges");
@@ -33,7 +30,7 @@ u32 NumberedEdges::node(Text word) const {
 }
 
 void NumberedEdges::add(Edge edge, Text weight) {
-  if (with_weights_ && !weight.empty()) {
+  if (options_.with_weights && !weight.empty()) {
     set_.weights.resize(set_.edges.size(), 1);
     set_.weights.push_back(decimals_.parse_weight(weight, file_.line_number(), file_.errors(), "place of the weight"));
   }
@@ -48,6 +45,7 @@ void NumberedEdges::refuse_count(u64 found, Text advice) const {
 
 Graph NumberedEdges::finish(Direction direction, Columns columns) && {
   decimals_.require_settled(file_.errors());
+  decimals_.warn_of_range(file_.errors(), options_);
   const u64 most_nodes = std::max(kFreeNodes + kMostNodesPerEdge * set_.edges.size(), file_.line_number());
   if (set_.node_count > most_nodes) {
     throw file_.errors().at(header_line_, fmt::format("at most {} nodes for {} edges", most_nodes, set_.edges.size()),

@@ -25,7 +25,7 @@ class NumberedEdges {
 
  private:
   const TextFile& file_;
-  bool with_weights_;
+  const ReadOptions& options_;
   u64 header_line_;
   u64 declared_edges_ = 0;
   Decimals decimals_;

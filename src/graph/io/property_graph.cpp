@@ -48,6 +48,9 @@ PropertyGraph::Attribute& PropertyGraph::attribute(Owner owner, const std::strin
 void PropertyGraph::set(Attribute& attribute, std::optional<u64> row, Text value, u64 line) const {
   if (attribute.may_be_weight && !attribute.first_bad_weight) {
     const std::optional<f64> number = to_real(trimmed(value));
+    if (number && is_past_range(*number) && attribute.warning.empty()) {
+      attribute.warning = warning_of_range(errors_, line, value);
+    }
     if (!number || std::isnan(*number)) {
       attribute.first_bad_weight = errors_.at(line, "a number as " + excerpt(attribute.name), excerpt(value));
     } else if (row) {
@@ -87,9 +90,22 @@ void PropertyGraph::take_weights() {
   // NetworkX declares one key for its whole numbers and another of the same name for the rest.
   for (const Attribute* attribute : chosen) {
     if (attribute->first_bad_weight) throw Error(*attribute->first_bad_weight);
+    if (!attribute->warning.empty() && options_.on_warning) options_.on_warning(attribute->warning);
     set_.weights.resize(set_.edges.size(), attribute->default_weight);
     for (const auto& [row, weight] : attribute->weights) set_.weights[row] = weight;
   }
+}
+
+// NetworkX declares a key for each type that an attribute's values have.
+std::vector<NamedColumn> PropertyGraph::columns_of(Attributes& all, u64 row_count) {
+  std::vector<Attribute*> kept;
+  for (Attribute* each : all.in_order) {
+    const auto first = std::ranges::find(kept, each->name, &Attribute::name);
+    if (first == kept.end() || !(*first)->column.try_merge(each->column, row_count)) kept.push_back(each);
+  }
+  std::vector<NamedColumn> columns;
+  for (const Attribute* each : kept) add_column(columns, each->name, each->column.finish(row_count));
+  return columns;
 }
 
 Graph PropertyGraph::finish(Direction direction) && {
@@ -103,10 +119,8 @@ Graph PropertyGraph::finish(Direction direction) && {
   take_weights();
   Columns columns;
   if (options_.with_columns) {
-    for (const Attribute* each : of_nodes_.in_order)
-      add_column(columns.nodes, each->name, each->column.finish(set_.node_count));
-    for (const Attribute* each : of_edges_.in_order)
-      add_column(columns.edges, each->name, each->column.finish(set_.edges.size()));
+    columns.nodes = columns_of(of_nodes_, set_.node_count);
+    columns.edges = columns_of(of_edges_, set_.edges.size());
   }
   return make_graph(std::move(set_), std::move(columns));
 }

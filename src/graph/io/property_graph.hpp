@@ -22,6 +22,7 @@ class PropertyGraph {
     std::vector<std::pair<u64, f32>> weights = {};
     f32 default_weight = 1;
     std::optional<Error> first_bad_weight = {};
+    std::string warning = {};
   };
 
   PropertyGraph(const FileErrors& errors, const ReadOptions& options) : errors_(errors), options_(options) {}
@@ -48,6 +49,7 @@ class PropertyGraph {
 
   u32 mention(Text id, u64 line);
   void take_weights();
+  static std::vector<NamedColumn> columns_of(Attributes& all, u64 row_count);
 
   const FileErrors& errors_;
   const ReadOptions& options_;

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <random>
 
 #include "graph/io/reading.hpp"
@@ -7,6 +9,7 @@ namespace reprise::graph {
 namespace {
 
 using namespace std::string_view_literals;
+using testing::HasSubstr;
 
 TEST(EdgeList, EveryWayOfSavingAFileGivesTheSameEdges) {
   for (const std::string_view text :
@@ -146,6 +149,49 @@ TEST(EdgeList, AnIdIsNeverCutOrDoubledSilently) {
   EXPECT_TRUE(is_refused("a b\nNew York b\n", {"edges.txt:2: ", "quotes"}));
   EXPECT_TRUE(is_refused("1 2.0\n2 3.0\n", {"edges.txt:2: ", "2 and 2.0"}));
   EXPECT_TRUE(is_refused("1 2\xC2\xA0\n", {"no-break"}));
+}
+
+TEST(EdgeList, WordsAfterTwoNamesGetAWarning) {
+  EXPECT_THAT(warnings_for("New York Los Angeles\nSan Diego El Paso\n"),
+              HasSubstr(R"(edges.txt:1: "New York Los Angeles" is read as an edge from "New" to "York")"));
+  EXPECT_THAT(warnings_for("Gate 1 Gate 2 0.5\n"), HasSubstr("--source-column 1"));
+  EXPECT_EQ(warnings_for("a b friend\n", {.source_column = "1", .target_column = "2"}), "");
+  for (const char* text : {"1 2 likes\n", "a b -2\n", "a b 2020-01-01\n", "\"a b\" c road\n", "a\tb\troad\n",
+                           "from to kind\na b road\n"}) {
+    EXPECT_EQ(warnings_for(text), "") << text;
+  }
+}
+
+TEST(EdgeList, ATupleIsNotCutIntoIds) {
+  for (const char* text : {"(0, 0) (0, 1) {}\n(0, 1) (0, 2) {}\n", "(0, 0),(0, 1)\n", "(1, 2)\n(2, 3)\n"}) {
+    EXPECT_TRUE(is_refused(text, {"edges.txt:1: ", "brackets"}));
+  }
+  EXPECT_EQ(edges_in("(0, 0)\t(0, 1)\t{}\n"), "(0, 0)>(0, 1)");
+}
+
+TEST(EdgeList, ACommentThatWouldBeAnEdgeGetsAWarning) {
+  EXPECT_THAT(warnings_for("#1,2\n2,3\n3,4\n"), HasSubstr("edges.txt:1: \"#1,2\" is skipped"));
+  EXPECT_THAT(warnings_for("#news #sport\na b\n"), HasSubstr("edges.txt:1: "));
+  EXPECT_THAT(warnings_for("a b\n#news b\n"), HasSubstr("edges.txt:2: "));
+  std::string many;
+  for (int line = 0; line < 200'000; ++line) many += "1 2\n";
+  EXPECT_THAT(warnings_for(many + "#3 4\n"), HasSubstr("edges.txt:200001: "));
+  for (const char* text : {"# 1,2\n2,3\n", "#source,target\n1,2\n", "#write.py -v\na b\n", "1 2\n#the end\n#\n"}) {
+    EXPECT_EQ(warnings_for(text), "") << text;
+  }
+}
+
+TEST(EdgeList, NetworkXsAttributesAreReadAfterAnySeparator) {
+  for (const std::string mark : {" ", ",", ";", "\t"}) {
+    const std::string text =
+        "a" + mark + "b" + mark + "{'Cost': 4, 'weight': 0.5, 'tags': [1, 2]}\nc" + mark + "d" + mark + "{}\n";
+    EXPECT_EQ(edges_in(text), "a>b:0.5 c>d:1") << text;
+    EXPECT_EQ(edges_in(text, {.weight_column = "cost"}), "a>b:4 c>d:1") << text;
+    EXPECT_TRUE(is_refused(text, {"\"km\", for --weight-column"}, {.weight_column = "km"}));
+  }
+  EXPECT_EQ(edges_in("3 4 {}\n0 1 {}\n1 2 {}\n2 0 {}\n0 2 {}\n"), "3>4 0>1 1>2 2>0 0>2");
+  EXPECT_EQ(edges_in("from,to,tags,weight\na,b,{},2\n"), "a>b:2");
+  EXPECT_EQ(edges_in("1,2,{x},7\n2,3,{y},8\n", {.weight_column = "4"}), "1>2:7 2>3:8");
 }
 
 TEST(EdgeList, AWeightIsNotTakenForAMissingId) {

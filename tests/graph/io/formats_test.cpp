@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <algorithm>
 
 #include "graph/io/reading.hpp"
@@ -5,6 +7,8 @@
 
 namespace reprise::graph {
 namespace {
+
+using testing::HasSubstr;
 
 constexpr auto kDirected = Direction::directed;
 
@@ -87,6 +91,42 @@ TEST(AdjacencyList, ANodeMayStandAloneOrOnlyAsANeighbour) {
   EXPECT_EQ(graph.node_count(), 4U);
 }
 
+TEST(AdjacencyList, WhatIsNoIdIsNotMadeANode) {
+  const ReadOptions list{.format = Format::adjacency_list};
+  EXPECT_TRUE(is_refused("a 1\nb {'weight': 2}\n", {"edges.txt:2: ", "attributes"}, list));
+  for (const char* text : {"(0, 0) (0, 1)\n", "a \"New York\"\n", "1: 2 3\n", "1, 2, 3\n", "0\n1,2,3\n"}) {
+    EXPECT_TRUE(is_refused(text, {"blanks"}, list));
+  }
+  EXPECT_EQ(edges_in("(0,0) (0,1)\n", list), "(0,0)>(0,1)");
+}
+
+TEST(Weights, PastTheRangeOfF32GetAWarning) {
+  for (const std::string weight : {"1e-60", "-1e60"}) {
+    for (const std::string& text : {"1 2 1\n2 3 " + weight + "\n", "p sp 2 1\na 1 2 " + weight + "\n",
+                                    "graph [ node [ id 1 ]\nedge [ source 1 target 1 weight " + weight + " ] ]"}) {
+      EXPECT_THAT(warnings_for(text), HasSubstr("edges.txt:2: the weight \"" + weight + "\" is past"));
+      EXPECT_EQ(warnings_for(text, {.with_weights = false}), "");
+    }
+  }
+  EXPECT_EQ(warnings_for("1 2 0\n2 3 inf\n3 4 1e-40\n4 5 3e38\n"), "");
+}
+
+TEST(Bzip2, IsRefusedByNameAtAnyLevel) { EXPECT_TRUE(is_refused("BZh11AY&SY", {"bzcat"})); }
+
+TEST(Gml, ALabelThatPassesForAnIdGetsAWarning) {
+  EXPECT_THAT(warnings_for("graph [\nnode [ id 0 label \"1\" ] node [ id 1 label \"0\" ] ]"),
+              HasSubstr("edges.txt:2: nodes go by their ids, so the one with the label \"1\" is \"0\""));
+  EXPECT_EQ(warnings_for("graph [ node [ id 0 label \"0\" ] node [ id 1 label \"Ada\" ] ]"), "");
+}
+
+TEST(Gml, EdgesOfBothDirectionsAreAskedAbout) {
+  const char* text =
+      "graph [ directed 1 node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 directed 1 ]\n"
+      "edge [ source 2 target 1 directed 0 ] ]";
+  EXPECT_TRUE(is_refused(text, {"edges.txt:2: ", "--undirected"}));
+  EXPECT_EQ(edges_in(text, {kDirected}), "1>2 2>1");
+}
+
 TEST(Gml, AttributesBecomeColumns) {
   const Graph graph = read_sample(Format::gml);
   EXPECT_EQ(graph.node_count(), 4U);
@@ -123,6 +163,21 @@ TEST(GraphMl, DeclaredTypesAndDefaultsApply) {
   const std::string key = "<key id='k' for='edge' attr.name='year' attr.type='int'/>";
   EXPECT_TRUE(is_refused(graphml(key, "<edge source='a' target='b'><data key='k'>x</data></edge>"),
                          {"edges.txt:2: ", "whole number", "\"year\""}));
+}
+
+TEST(GraphMl, KeysOfOneNameMakeOneColumnUnlessANodeHasBoth) {
+  const std::string keys =
+      "<key id='i' for='node' attr.name='score' attr.type='long'/><key id='f' for='node' "
+      "attr.name='score' attr.type='double'/>";
+  const std::string whole = "<data key='i'>3</data>";
+  const std::string half = "<data key='f'>0.5</data>";
+  const Graph graph = read_text(graphml(keys, "<node id='c'>" + whole + "</node><node id='d'>" + half + "</node>"));
+  EXPECT_FALSE(graph.node_column("score").has_value(0));
+  EXPECT_EQ(graph.node_column("score").values<f64>()[2], 3);
+  EXPECT_EQ(graph.node_column("score").values<f64>()[3], 0.5);
+  const Graph both = read_text(graphml(keys, "<node id='c'>" + whole + half + "</node>"));
+  EXPECT_EQ(both.node_column("score").values<i64>()[2], 3);
+  EXPECT_EQ(both.node_column("score_2").values<f64>()[2], 0.5);
 }
 
 TEST(GraphMl, WhatToolsReallyWriteIsRead) {

@@ -28,6 +28,13 @@ std::string edges_in(std::string_view text, const ReadOptions& options, const st
   }
 }
 
+std::string warnings_for(std::string_view text, ReadOptions options, const std::string& name) {
+  std::string warnings;
+  options.on_warning = [&](const std::string& warning) { warnings += warning + "\n"; };
+  read_text(text, options, name);
+  return warnings;
+}
+
 testing::AssertionResult is_refused(std::string_view text, std::initializer_list<std::string_view> fragments,
                                     const ReadOptions& options, const std::string& name) {
   return test::fails_with(ErrorCode::bad_file, fragments, [&] { read_text(text, options, name); })

@@ -9,11 +9,13 @@ namespace reprise::graph {
 namespace {
 
 // From `{'colour': 'red', 'weight': 4}`.
-std::optional<Text> weight_among(Text attributes) {
-  for (const Text key : {"'weight':", "\"weight\":"}) {
-    const std::size_t at = attributes.find(key);
-    if (at == Text::npos) continue;
-    const Text rest = attributes.substr(at + key.size());
+std::optional<Text> weight_among(Text attributes, Text name) {
+  for (std::size_t colon = attributes.find(':'); colon != Text::npos; colon = attributes.find(':', colon + 1)) {
+    if (colon < name.size() + 2) continue;
+    const Text key = attributes.substr(colon - name.size() - 2, name.size() + 2);
+    const bool is_quoted = key.front() == key.back() && (key.front() == '\'' || key.front() == '"');
+    if (!is_quoted || !is_one_of(key.substr(1, name.size()), {name})) continue;
+    const Text rest = attributes.substr(colon + 1);
     Text value = trimmed(rest.substr(0, rest.find_first_of(",}")));
     // As in `np.float64(0.5)`.
     if (value.starts_with("np.") && value.ends_with(')'))
@@ -86,6 +88,23 @@ bool BlockParser::has_the_width(const Record& record) const {
          (fields.size() == 2 || looks_numeric(fields[2]));
 }
 
+// As in `#1,2`, or `#news #sport`. Above the table, other words after a mark are a title or a header.
+bool BlockParser::is_marked_edge(const Record& record) const {
+  if (!record.fields.empty() || !record.is_marked()) return false;
+  const Text rest = trimmed(record.text).substr(1);
+  if (rest.empty() || is_blank(rest.front()) || rest.front() == '#' || rest.front() == '%') return false;
+  Record edge;
+  RecordScanner scanner(rest, layout_.dialect, 1, true);
+  if (layout_.dialect.separator == kBlanks) {
+    split_words(rest, edge.fields);
+  } else {
+    scanner.next(edge);
+  }
+  if (edge.fields.size() != layout_.model.fields.size() || edge.fields.size() < 2) return false;
+  return looks_numeric(edge.fields[0]) || edge.fields[1].starts_with('#') ||
+         (layout_.starts_with_a_name && record.line >= layout_.first_line);
+}
+
 void BlockParser::check_ids(const Record& record) const {
   for (const std::size_t column : {layout_.source, layout_.target}) {
     if (record.fields[column].empty()) refuse(record, "a node's id in " + layout_.name_of(column));
@@ -107,7 +126,7 @@ std::optional<Text> BlockParser::weight_of(const Record& record) const {
   if (!layout_.weight) return std::nullopt;
   if (*layout_.weight < record.fields.size()) return record.fields[*layout_.weight];
   if (!layout_.weight_is_optional) return Text();
-  return record.attributes.empty() ? std::nullopt : weight_among(record.attributes);
+  return weight_among(record.attributes, layout_.weight_attribute.empty() ? Text("weight") : layout_.weight_attribute);
 }
 
 void BlockParser::parse(Block& block, u64 first_line) const {
@@ -117,6 +136,7 @@ void BlockParser::parse(Block& block, u64 first_line) const {
   block.new_ids.clear();
   block.strings.clear();
   block.cells.clear();
+  block.marked_edge.clear();
   block.decimals = new_decimals();
   refuse_zero_bytes(block.text, first_line, errors_);
 
@@ -124,7 +144,13 @@ void BlockParser::parse(Block& block, u64 first_line) const {
   EdgeBatch batch(block, ids_, layout_.is_bipartite);
   for (Record record; scanner.next(record);) {
     const std::vector<Text>& fields = record.fields;
-    if (record.line < layout_.first_line || record.is_empty()) continue;
+    if (record.line < layout_.first_line || record.is_empty()) {
+      if (block.marked_edge.empty() && is_marked_edge(record)) {
+        block.marked_edge = record.text;
+        block.marked_edge_offset = record.line - first_line;
+      }
+      continue;
+    }
     if (!record.fault.empty()) refuse(record, record.fault);
     if (!has_the_width(record)) {
       if (record.is_marked()) continue;

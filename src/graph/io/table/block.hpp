@@ -35,6 +35,9 @@ struct Block {
   std::string strings;
   /// For each edge, each of the layout's kept columns.
   std::vector<std::string> cells;
+  /// The first comment that would be an edge but for its mark, or nothing, and its line from the block's first.
+  std::string marked_edge;
+  u64 marked_edge_offset = 0;
   /// The lines that were parsed, and the bytes of a record after them that goes on in the next block.
   u64 line_count = 0;
   std::size_t unfinished_bytes = 0;
@@ -58,6 +61,7 @@ class BlockParser {
 
  private:
   [[nodiscard]] bool has_the_width(const Record& record) const;
+  [[nodiscard]] bool is_marked_edge(const Record& record) const;
   void check_ids(const Record& record) const;
   void check_direction(const Record& record) const;
   [[nodiscard]] std::optional<Text> weight_of(const Record& record) const;

@@ -73,6 +73,7 @@ class StartFinder {
       : sample_(sample), rows_(sample.rows), options_(options), errors_(errors), width_(commonest_width(rows_)) {}
 
   [[nodiscard]] TableStart find() const {
+    if (options_.has_header != true && rows_.front().has_attributes) return {0};
     if (options_.has_header != false) {
       if (const std::optional<TableStart> named = find_named_header()) return *named;
     }

@@ -49,7 +49,11 @@ class ColumnChooser {
   void choose() {
     std::optional<std::size_t> source = given("--source-column", options_.source_column);
     std::optional<std::size_t> target = given("--target-column", options_.target_column);
-    const std::optional<std::size_t> weight = given("--weight-column", options_.weight_column);
+    if (top_.has_attributes && !to_count(options_.weight_column)) {
+      layout_.weight_attribute = lower_case(options_.weight_column);
+    }
+    const std::optional<std::size_t> weight =
+        layout_.weight_attribute.empty() ? given("--weight-column", options_.weight_column) : std::nullopt;
     if (!source) source = only(free_among(columns_for(Role::source, layout_.names)));
     if (!target) target = only(free_among(columns_for(Role::target, layout_.names)));
     Places others = candidates(std::size_t{!source} + std::size_t{!target});
@@ -196,7 +200,9 @@ TableLayout find_layout(TextFile& file, const ReadOptions& options) {
   if (start.header != nullptr) layout.names = top.fields;
   layout.width = std::max<std::size_t>(top.fields.size(), 2);
   layout.least_width = std::max<std::size_t>(used_width(top), 2);
-  layout.weight_is_optional = layout.dialect.separator == kBlanks && start.header == nullptr && layout.width <= 3 &&
+  layout.starts_with_a_name = !looks_numeric(rows.front().field(0));
+  layout.weight_is_optional = (layout.dialect.separator == kBlanks || layout.dialect.has_attributes) &&
+                              start.header == nullptr && layout.width <= 3 &&
                               (top.field(2).empty() || looks_numeric(top.field(2)) || to_real(top.field(2)));
   if (layout.weight_is_optional) {
     layout.width = 3;
@@ -206,6 +212,7 @@ TableLayout find_layout(TextFile& file, const ReadOptions& options) {
   if (!options.direction) apply_type_column(rows, layout);
   if (start.header == nullptr && options.source_column.empty() && options.target_column.empty()) {
     refuse_other_shapes(rows, file.errors());
+    if (layout.dialect.separator == kBlanks) layout.warning = warning_of_cut_ids(rows, file.errors());
   }
   ColumnChooser(layout, top, rows, options, file.errors()).choose();
   layout.least_width = std::max({layout.least_width, layout.source + 1, layout.target + 1});

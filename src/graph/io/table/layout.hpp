@@ -22,6 +22,8 @@ struct TableLayout {
   std::optional<std::size_t> weight;
   /// In an edge list without a header, some edges may lack the third column.
   bool weight_is_optional = false;
+  /// In lower case, the one of NetworkX's attributes that the user named as the weight. Otherwise it is empty.
+  std::string weight_attribute = {};
   /// The other columns that have names and are wanted.
   std::vector<std::size_t> kept;
 
@@ -35,6 +37,11 @@ struct TableLayout {
   std::optional<SampleRow> counts;
   bool may_be_counts = false;
   bool may_be_header = false;
+
+  /// Whether the first edge starts with text that is no number.
+  bool starts_with_a_name = false;
+  /// For `on_warning`, unless it is empty.
+  std::string warning = {};
 
   /// As in `column "cost"` or `column 3`.
   [[nodiscard]] std::string name_of(std::size_t column) const;

@@ -1,5 +1,7 @@
 #include "graph/io/table/other_shapes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -62,14 +64,37 @@ void refuse_other_shapes(Rows rows, const FileErrors& errors) {
   };
   constexpr Text kIfEdges = "if it is an edge, use --source-column 1 --target-column 2";
   if (is_dense_matrix(rows)) refuse(", which may be a row of a dense matrix", kIfEdges);
+  if (std::ranges::all_of(rows, [](const SampleRow& row) { return is_cut_tuple(row.field(0)); })) {
+    refuse(", which would be cut within its brackets",
+           std::string("put such ids in quotes or between tabs, or ").append(kIfEdges));
+  }
   if (has_colons(rows)) {
     refuse(", which may be a node and its neighbours",
            std::string("remove the colons and use --format adjacency-list, or ").append(kIfEdges));
   }
   if (has_arrows(rows) || has_relations(rows) ||
       (extension_of(errors.name) == ".sif" && rows.front().fields.size() > 2)) {
-    refuse(", whose target may be its third column", "use --source-column 1, and --target-column 3 or 2");
+    refuse(", whose target may be its third column",
+           "use --source-column 1, and --target-column 3 or 2, or put an id with spaces in quotes");
   }
+}
+
+std::string warning_of_cut_ids(Rows rows, const FileErrors& errors) {
+  const auto found = std::ranges::find_if(rows, [](const SampleRow& row) {
+    const Text third = row.field(2);
+    const bool is_word = !third.empty() && !is_digit(third.front()) && !looks_numeric(third) && !to_real(third);
+    // Whoever wrote quotes or tabs has said where the ids end.
+    return is_word && !looks_numeric(row.field(0)) && row.text.find_first_of("\"\t") == Text::npos;
+  });
+  if (found == rows.end()) return {};
+  return errors.warning(found->line,
+                        fmt::format("{} is read as an edge from {} to {}; put an id with spaces in quotes, or confirm "
+                                    "this with --source-column 1 --target-column 2",
+                                    excerpt(found->text), excerpt(found->field(0)), excerpt(found->field(1))));
+}
+
+bool is_cut_tuple(Text id) {
+  return (id.starts_with('(') || id.starts_with('[')) && id.size() > 1 && id.find_first_of(")]") == Text::npos;
 }
 
 }  // namespace reprise::graph

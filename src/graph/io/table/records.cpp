@@ -9,6 +9,9 @@ constexpr Text kStrayText = "a separator after the closing quote";
 
 bool is_mark(char letter) { return letter == '#' || letter == '%'; }
 
+// As Python prints one.
+bool is_dictionary(Text text) { return text == "{}" || (text.starts_with("{'") && text.ends_with('}')); }
+
 }  // namespace
 
 bool Record::is_empty() const { return fault.empty() && std::ranges::all_of(fields, &Text::empty); }
@@ -23,6 +26,7 @@ bool RecordScanner::next(Record& record) & {
   const Text before = rest_;
   record.fields.clear();
   record.fault = {};
+  record.attributes = {};
   record.line = line_;
   record.text = take_line(rest_);
   if (dialect_.separator == kBlanks) {
@@ -56,7 +60,6 @@ std::optional<Text> RecordScanner::take_quoted(Text& text) {
 
 void RecordScanner::split_at_blanks(Record& record) {
   std::vector<Text>& fields = record.fields;
-  record.attributes = {};
   record.tabs_before_target = 0;
   bool has_tabs = false;
   bool has_spaces = false;
@@ -98,6 +101,10 @@ bool RecordScanner::split_at_separators(Record& record) {
   }
   for (;; line.remove_prefix(1)) {
     skip_blanks(line);
+    if (dialect_.has_attributes && record.fields.size() == 2 && is_dictionary(trimmed(line))) {
+      record.attributes = line;
+      return true;
+    }
     if (line.starts_with('"')) {
       Text all(line.begin(), rest_.end());
       const std::optional<Text> field = take_quoted(all);

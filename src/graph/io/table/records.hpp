@@ -16,6 +16,8 @@ struct Dialect {
   /// Whether `#` and `%` at the start of a line always make a comment. If not, they may start a name, as in
   /// `#news,#sport`, and make a comment only before a blank or another mark.
   bool marks_are_comments = true;
+  /// Whether a dictionary after two fields is NetworkX's attributes. Between blanks it always is.
+  bool has_attributes = false;
 };
 
 struct Record {
@@ -26,9 +28,9 @@ struct Record {
   u64 line = 0;
   /// What was expected, if the quotes are wrong.
   Text fault;
-  /// These three are for `kBlanks`. The attributes that NetworkX writes, from their `{`.
+  /// The attributes that NetworkX writes, from their `{`.
   Text attributes;
-  /// Whether tabs separate some of the fields, and only spaces one of the first three.
+  /// These two are for `kBlanks`. Whether tabs separate some of the fields, and only spaces one of the first three.
   bool mixes_blanks = false;
   u32 tabs_before_target = 0;
 

@@ -17,10 +17,11 @@ SampleRow row_of(const Record& record, bool follows_blank_line) {
           std::string(record.text),
           record.line,
           record.tabs_before_target,
-          follows_blank_line};
+          follows_blank_line,
+          record.fields.size() == 2 && !record.attributes.empty()};
 }
 
-Sample split(Text lines, Dialect dialect, bool is_last) {
+Sample split_as(Text lines, Dialect dialect, bool is_last) {
   Sample sample{dialect};
   RecordScanner scanner(lines, dialect, 1, is_last);
   bool follows_blank_line = false;
@@ -36,6 +37,15 @@ Sample split(Text lines, Dialect dialect, bool is_last) {
     }
   }
   return sample;
+}
+
+// Below a header, a field in braces is a cell like any other.
+Sample split(Text lines, Dialect dialect, bool is_last) {
+  Sample plain = split_as(lines, dialect, is_last);
+  if (plain.rows.empty() || !plain.rows.front().field(2).starts_with('{')) return plain;
+  dialect.has_attributes = true;
+  Sample with_attributes = split_as(lines, dialect, is_last);
+  return std::ranges::all_of(with_attributes.rows, &SampleRow::has_attributes) ? with_attributes : plain;
 }
 
 // As in `1 2 0,5` and `a b {'x': 1, 'y': 2}`, where the commas separate nothing, and `1<tab>2`, which needs no other

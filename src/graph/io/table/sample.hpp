@@ -11,6 +11,8 @@ struct SampleRow {
   u64 line = 0;
   u32 tabs_before_target = 0;
   bool follows_blank_line = false;
+  /// Whether it is two ids and NetworkX's attributes, and so surely an edge.
+  bool has_attributes = false;
 
   /// Empty past the last.
   [[nodiscard]] Text field(std::size_t index) const { return index < fields.size() ? fields[index] : Text(); }

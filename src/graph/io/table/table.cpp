@@ -47,6 +47,7 @@ class TableReader {
 
  private:
   void read_lines(bool ends_the_table) {
+    const bool starts_the_table = next_line_ == 1;
     std::vector<Block> blocks(number_block_ ? 1 : kBlocksPerThread * host_threads());
     u64 done_bytes = 0;
     for (bool has_ended = false; !has_ended;) {
@@ -62,6 +63,10 @@ class TableReader {
       read_round(std::span(blocks).first(count));
       if (!has_ended) reserve(done_bytes);
     }
+    if (!options_.on_warning) return;
+    if (starts_the_table && !layout_.warning.empty()) options_.on_warning(layout_.warning);
+    if (!warning_of_comment_.empty()) options_.on_warning(warning_of_comment_);
+    decimals_.warn_of_range(file_.errors(), options_);
   }
 
   // Growing by doubling would touch twice the memory and copy it all once. What is reserved in vain is never touched.
@@ -134,6 +139,13 @@ class TableReader {
     }
     set_.edges.insert(set_.edges.end(), block.edges.begin(), block.edges.end());
     decimals_.merge(block.decimals, next_line_ - block.first_line);
+    if (warning_of_comment_.empty() && !block.marked_edge.empty()) {
+      warning_of_comment_ =
+          file_.errors().warning(next_line_ + block.marked_edge_offset,
+                                 excerpt(block.marked_edge) +
+                                     " is skipped as a comment, like any other such line; if it is an edge, put its "
+                                     "ids in quotes, and if not, a blank after its mark");
+    }
     next_line_ += block.line_count;
     unfinished_ = block.text.substr(block.text.size() - block.unfinished_bytes);
     if (constexpr std::size_t kMostFieldBytes = std::size_t{1} << 24U; unfinished_.size() > kMostFieldBytes) {
@@ -170,6 +182,10 @@ class TableReader {
 
   Graph finish() && {
     decimals_.require_settled(file_.errors());
+    if (options_.with_weights && !layout_.weight_attribute.empty() && set_.weights.empty()) {
+      throw file_.errors().at(
+          0, "an attribute of edges named " + excerpt(options_.weight_column) + ", for --weight-column", "none");
+    }
     set_.node_count = set_.ids->size();
     set_.direction = options_.direction.value_or(layout_.direction.value_or(Direction::directed));
     if (!set_.weights.empty()) set_.weights.resize(set_.edges.size(), 1);
@@ -194,6 +210,7 @@ class TableReader {
 
   u64 next_line_ = 1;
   std::string unfinished_;
+  std::string warning_of_comment_;
   bool has_floats_ = false;
 };
 

@@ -50,6 +50,7 @@ std::optional<f64> Decimals::parse(Text text, u64 line) {
 
 f32 Decimals::parse_weight(Text text, u64 line, const FileErrors& errors, Text place) {
   const std::optional<f64> value = parse(text, line);
+  if (value && is_past_range(*value) && past_range_.line == 0) past_range_ = {line, std::string(text)};
   if (value && !std::isnan(*value)) return to_weight(*value);
   const bool has_groups = !mark_ && (parse_with('.', ',', text) || parse_with(',', '.', text)) && !value;
   throw errors.at(line, fmt::format("a number in {}", place), excerpt(text), has_groups ? kMarkAdvice : "");
@@ -62,6 +63,7 @@ void Decimals::merge(const Decimals& later, u64 lines_before) {
   };
   add(point_, later.point_);
   add(comma_, later.comma_);
+  add(past_range_, later.past_range_);
 }
 
 bool Decimals::is_settled() const noexcept {
@@ -81,12 +83,28 @@ void Decimals::require_settled(const FileErrors& errors) const {
                   excerpt(doubt.text) + ", whose mark may stand before decimals or between thousands", kMarkAdvice);
 }
 
+void Decimals::warn_of_range(const FileErrors& errors, const ReadOptions& options) const {
+  if (past_range_.line == 0 || !options.on_warning) return;
+  options.on_warning(warning_of_range(errors, past_range_.line, past_range_.text));
+}
+
 f32 to_weight(f64 value) {
   constexpr f32 kInfinity = std::numeric_limits<f32>::infinity();
   // The greatest f32 is often printed a little above itself.
   constexpr f64 kRoundsToInfinity = 0x1.ffffffp127;
   if (std::abs(value) >= kRoundsToInfinity) return value > 0 ? kInfinity : -kInfinity;
   return static_cast<f32>(value);
+}
+
+bool is_past_range(f64 value) {
+  const f32 weight = to_weight(value);
+  return (weight == 0 || std::isinf(weight)) && weight != value;
+}
+
+std::string warning_of_range(const FileErrors& errors, u64 line, Text weight) {
+  return errors.warning(line, fmt::format("the weight {} is past the range of f32, so it and any like it are read as 0 "
+                                          "or infinite; scale the weights, or take their logarithms",
+                                          excerpt(weight)));
 }
 
 }  // namespace reprise::graph

@@ -26,6 +26,8 @@ class Decimals {
   [[nodiscard]] bool is_settled() const noexcept;
   /// Throws `bad_file` if not.
   void require_settled(const FileErrors& errors) const;
+  /// Tells `on_warning` of the first weight that was past the range of `f32`.
+  void warn_of_range(const FileErrors& errors, const ReadOptions& options) const;
 
  private:
   struct Evidence {
@@ -40,9 +42,14 @@ class Decimals {
   bool points_may_group_;
   Evidence point_;
   Evidence comma_;
+  Evidence past_range_;
 };
 
 /// Past the range of `f32`, infinite.
 f32 to_weight(f64 value);
+/// Whether that makes it 0 or infinite, which it was not.
+bool is_past_range(f64 value);
+/// For such a weight, as the file spells it.
+std::string warning_of_range(const FileErrors& errors, u64 line, Text weight);
 
 }  // namespace reprise::graph

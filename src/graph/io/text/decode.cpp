@@ -23,11 +23,13 @@ struct Signature {
   std::string_view start;
   std::string_view format;
   std::string_view advice;
+  std::size_t offset = 0;
 };
 
 constexpr std::array kRefused{
     Signature{"\xFD\x37zXZ", "xz data", "unpack it first, or pipe it from xzcat"},
-    Signature{"BZh91AY&SY", "bzip2 data", "unpack it first, or pipe it from bzcat"},
+    // After "BZh" and the level.
+    Signature{"1AY&SY", "bzip2 data", "unpack it first, or pipe it from bzcat", 4},
     Signature{"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save it as CSV"},
     Signature{"\xD0\xCF\x11\xE0", "a workbook", "save it as CSV"},
     Signature{"PAR1\x15", "Parquet", "save it as CSV"},
@@ -164,7 +166,9 @@ DecodedText decode(std::unique_ptr<ByteSource> source, const FileErrors& errors)
   constexpr std::size_t kTarMarkAt = 257;
   const std::string_view start = bytes.peek(kTarMarkAt + kSignatureBytes);
   for (const Signature& signature : kRefused) {
-    if (start.starts_with(signature.start)) throw errors.at(0, "text", signature.format, signature.advice);
+    if (start.substr(std::min(signature.offset, start.size())).starts_with(signature.start)) {
+      throw errors.at(0, "text", signature.format, signature.advice);
+    }
   }
   if (start.size() > kTarMarkAt && start[kTarMarkAt - 1] == '\0' && start.substr(kTarMarkAt).starts_with("ustar")) {
     throw errors.at(0, "text", "a tar archive", "unpack it, and name the file that has the edges");

@@ -15,6 +15,10 @@ Error FileErrors::at(u64 line, std::string_view expected, std::string_view found
           std::string(found)};
 }
 
+std::string FileErrors::warning(u64 line, std::string_view text) const {
+  return fmt::format("{}:{}: {}", name, line, text);
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kShownBytes = 60;
   std::string shown(text.substr(0, kShownBytes));

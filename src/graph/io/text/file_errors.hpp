@@ -13,6 +13,8 @@ struct FileErrors {
   /// A `bad_file`, as in `roads.txt:118: expected two node ids, found "7"`. Line 0 stands for the whole file.
   [[nodiscard]] Error at(u64 line, std::string_view expected, std::string_view found,
                          std::string_view advice = {}) const;
+  /// A text for `on_warning`, as in `roads.txt:118: ...`.
+  [[nodiscard]] std::string warning(u64 line, std::string_view text) const;
 
   std::string name;
 };
