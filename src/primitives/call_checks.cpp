@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "ir/types.hpp"
+#include "primitives/overlap.hpp"
 #include "runtime/symbolic_scalar.hpp"
 
 namespace reprise::primitives {
@@ -68,6 +69,21 @@ AnyBuffer CallChecks::output(const char* name, const AnyBuffer& buffer, ElementT
   return sized(name, buffer, size);
 }
 
+void CallChecks::apart(const Named& output, std::initializer_list<Named> others) const {
+  for (const Named& other : others) {
+    if (overlap_of(output.buffer, other.buffer) == Overlap::unseen) continue;
+    refuse(output.name, "apart from " + in_quotes(other.name), "a buffer that overlaps it");
+  }
+}
+
+void CallChecks::in_place_or_apart(const Named& output, std::initializer_list<Named> inputs) const {
+  for (const Named& input : inputs) {
+    if (overlap_of(output.buffer, input.buffer) != Overlap::shifted) continue;
+    refuse(output.name, "the same bytes as " + in_quotes(input.name) + ", or apart from it",
+           "a buffer that overlaps it");
+  }
+}
+
 AnyBuffer CallChecks::count(const Stream& stream, const AnyBuffer& count) const {
   if (!count) return stream.alloc<u32>(0);
   if (count.extent().is_known() && count.size() == 0) refuse("count", "a buffer with an element", "an empty one");
@@ -87,6 +103,10 @@ Extent CallChecks::extent(const Stream& stream, const char* name, const AnyBuffe
     refuse("row_length", "at least 0", std::to_string(row_length->value<i64>()));
   }
   const Scalar<u64> asked(*row_length);
+  if (size.is_known() && asked.is_known() && (asked.value() == 0 ? size.value() : size.value() % asked.value()) != 0) {
+    refuse("row_length", "a divisor of " + std::to_string(size.value()) + ", the size of " + in_quotes(name),
+           std::to_string(asked.value()));
+  }
   // Only an empty buffer has rows that are empty, or longer than itself.
   const Scalar<u64> length = max(min(asked, size), 1);
   const Scalar<u64> whole = detail::require(size, Requirement::Relation::exactly, size / max(asked, 1) * asked, [&] {

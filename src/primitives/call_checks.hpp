@@ -3,6 +3,7 @@
 #include <reprise/lang/group.hpp>
 #include <reprise/stream.hpp>
 
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -30,6 +31,11 @@ lang::AnyVal counted(const lang::AnyVal& size, const lang::AnySpan& count);
 /// carried by the value that it returns, and happens only if a command uses that.
 class CallChecks {
  public:
+  struct Named {
+    const char* name;
+    const AnyBuffer& buffer;
+  };
+
   explicit CallChecks(std::string_view call) : call_(call) {}
 
   void present(const char* name, const AnyBuffer& buffer) const;
@@ -42,6 +48,10 @@ class CallChecks {
   [[nodiscard]] AnyBuffer count(const Stream& stream, const AnyBuffer& count) const;
   [[nodiscard]] Extent extent(const Stream& stream, const char* name, const AnyBuffer& buffer,
                               const AnyBuffer& count = {}, const std::optional<Count>& row_length = {}) const;
+  /// Refuses an overlap that the call can see. It might give right results for few elements, and wrong ones for many.
+  void apart(const Named& output, std::initializer_list<Named> others) const;
+  /// The same, but `output` may be any of `inputs`, which are as long as it is.
+  void in_place_or_apart(const Named& output, std::initializer_list<Named> inputs) const;
   [[noreturn]] void refuse(const char* name, std::string expected, std::string received) const;
 
  private:

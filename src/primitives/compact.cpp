@@ -84,6 +84,9 @@ void compact(const Stream& stream, const Method& method, Payload payload, const 
   const AnyBuffer output = has_values ? checks.output("kept", kept, values.type(), extent.size)
                                       : checks.output("indices", kept, element_type_of<u32>(), extent.size);
   const AnyBuffer total = checks.output("kept_count", kept_count, element_type_of<u32>(), u64{1});
+  const CallChecks::Named named{has_values ? "kept" : "indices", output};
+  checks.apart(named, {{"values", values}, {"keep", flags}, {"count", extent.count}});
+  checks.apart({"kept_count", total}, {named, {"values", values}, {"keep", flags}, {"count", extent.count}});
 
   static const KernelFamily kCompact{"compact", compact_kernel};
   const Carries carries =

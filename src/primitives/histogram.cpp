@@ -100,6 +100,7 @@ Launch clear_bins(const Stream& stream, const CallChecks& checks, const AnyBuffe
                   const AnyBuffer& count) {
   const Extent extent = checks.extent(stream, "values", values, count);
   const Buffer<u32> output = bins.slice(0, checks.extent(stream, "bins", bins).size);
+  checks.apart({"bins", output}, {{"values", values}, {"count", extent.count}});
   const Method method = method_for(stream.device().info());
   const TileShape shape = method.shape(kItems, kSerialItems);
   stream.fill(output, 0U);

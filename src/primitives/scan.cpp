@@ -154,6 +154,8 @@ void scan(const Stream& stream, const Method& method, ScanKind kind, const AnyBu
   checks.numbers("values", values, options.combine);
   const Extent extent = checks.extent(stream, "values", values, options.count, options.row_length);
   const AnyBuffer output = checks.output("results", results, values.type(), extent.size);
+  checks.in_place_or_apart({"results", output}, {{"values", values}});
+  checks.apart({"results", output}, {{"count", extent.count}});
 
   static const KernelFamily kScan{"scan", scan_kernel};
   const TileShape shape = shape_for(method, values.type().scalar);

@@ -113,6 +113,7 @@ void reprise::detail::segmented_reduce(const Stream& stream, const AnyBuffer& va
     const Scalar<u64> segments = checks.extent(stream, "results", results).size;
     const AnyBuffer output = checks.output("results", results, values.type(), segments);
     const AnyBuffer bounds = checks.sized("offsets", offsets, segments + 1);
+    checks.apart({"results", output}, {{"values", values}, {"offsets", bounds}});
 
     static const KernelFamily kTotalBlocks{"total_blocks", total_blocks};
     static const KernelFamily kFoldSegments{"segmented_reduce", fold_segments};

@@ -7,6 +7,7 @@
 #include "base/handles.hpp"
 #include "ir/types.hpp"
 #include "primitives/matmul/matmul.hpp"
+#include "primitives/overlap.hpp"
 #include "primitives/tuning/kernel_call.hpp"
 #include "runtime/compound_call.hpp"
 
@@ -65,12 +66,7 @@ void bind(const Stream& stream, Matrix& matrix, std::string_view name, const Any
 }
 
 void refuse_overlap(const AnyBuffer& out, const AnyBuffer& operand, std::string_view name) {
-  if (Handles::storage(out) != Handles::storage(operand)) return;
-  const auto begin = [](const AnyBuffer& buffer) { return Scalar<u64>(Handles::offset_bytes(buffer)); };
-  const auto end = [&](const AnyBuffer& buffer) { return begin(buffer) + buffer.extent() * buffer.type().size_bytes; };
-  const Scalar<u64> first = max(begin(out), begin(operand));
-  const Scalar<u64> last = min(end(out), end(operand));
-  if (!first.is_known() || !last.is_known() || first.value() >= last.value()) return;
+  if (primitives::overlap_of(out, operand) == primitives::Overlap::unseen) return;
   throw detail::bad_argument("matmul", "`out`", fmt::format("apart from {}", name), "a buffer that overlaps it");
 }
 

@@ -53,6 +53,13 @@ void sort(const Stream& stream, const Method& method, Payload payload, const Any
     checks.holds("indices", sorted_values, is_index, "integers of 32 or 64 bits");
     job.to.values = checks.output("indices", sorted_values, sorted_values.type(), extent.size);
   }
+  const CallChecks::Named outputs[]{{"sorted_keys", job.to.keys},
+                                    {payload == Payload::values ? "sorted_values" : "indices", job.to.values}};
+  checks.apart(outputs[1], {outputs[0]});
+  for (const CallChecks::Named& output : outputs) {
+    checks.in_place_or_apart(output, {{"keys", keys}, {"values", job.from.values}});
+    checks.apart(output, {{"count", extent.count}});
+  }
 
   const Scalar<u64> is_long = min(extent.row_length / (longest_short_row(method) + 1), 1);
   if (is_long.is_known()) return is_long.value() == 1 ? radix_sort(stream, method, job) : sort_short_rows(stream, job);
