@@ -36,6 +36,14 @@ void check_buffer(const CallSite& site, FunctionRef<std::string()> name, const A
                        "one on " + there + (here == there ? ", opened separately" : ""));
   }
   if (is_written && buffer.is_read_only()) throw bad_argument(site.call, name(), "writable", "a read-only buffer");
+  // Whoever writes `x = x + 1` in a loop's body has asked for no recording, and needs to hear what one has to do with
+  // it.
+  if (storage.scope != nullptr && !storage.scope->is_open) {
+    throw Error(ErrorCode::invalid_state,
+                fmt::format("{}: a parameter or temporary was used outside its recording or loop. To keep a result, "
+                            "write or assign it to a buffer or tensor that was made before",
+                            site.call));
+  }
   require_scope(site.call, storage.scope.get(), site.scope);
   require_scope(site.call, scope_of(Handles::offset_bytes(buffer)), site.scope);
   require_scope(site.call, scope_of(Handles::count(buffer)), site.scope);

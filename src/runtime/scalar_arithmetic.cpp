@@ -97,7 +97,7 @@ Error convert_error(u64 bits, ScalarType from, ScalarType to) {
 Error Requirement::error(u64 value, u64 limit) const {
   const std::string expected = (relation == Relation::at_most ? "at most " : "") + std::to_string(limit);
   const Error bare = bad_argument(call, argument, expected, std::to_string(value), code);
-  return reworded(bare, std::string(bare.what()) + " (" + reason + ")");
+  return reason.empty() ? bare : reworded(bare, std::string(bare.what()) + " (" + reason + ")");
 }
 
 }  // namespace reprise::detail

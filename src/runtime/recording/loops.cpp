@@ -43,6 +43,9 @@ LoopCommand check_loop(const LoopRequest& request, DeviceState& device, Recorder
                    .swapped = request.swapped};
   if (request.flag != nullptr) {
     check_buffer(site, "flag", *request.flag, false);
+    if (request.flag->extent().is_known() && request.flag->size() == 0) {
+      throw bad_argument(site.call, "flag", "a buffer with an element", "an empty one");
+    }
     loop.flag = request.flag->slice(0, 1);
   }
   loop.turns = request.turns ? request.turns : recorder.temporary(element_type_of<u32>(), u64{1});

@@ -16,6 +16,11 @@ TEST_P(Loops, RepeatTakesItsCountAtReplay) {
   EXPECT_THAT(stream().read(x), Each(133));
 }
 
+TEST_P(Loops, AnEmptyFlagIsRefusedByName) {
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"repeat_while", "flag", "empty"},
+                         [&] { (void)stream().repeat_while(stream().alloc<u32>(0), 3, [] {}); }));
+}
+
 TEST_P(Loops, SwappingLeavesTheLastResultInTheFirstBuffer) {
   const auto step = record(device(), [](Stream& s, Out a, Scalar<u32> count) {
     const Out b = s.alloc<u32>(a.extent());
