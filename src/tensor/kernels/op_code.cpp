@@ -58,7 +58,7 @@ AnyVal floored_quotient(const AnyVal& a, const AnyVal& b) {
   const AnyVal rest = truncated_remainder(a, b);
   const AnyVal excess = overshoots(rest, b).to(a.type());
   if (!is_float(a)) return minus(quotient, excess);
-  return select(b == 0, quotient, call("rint", (a - rest) / b) - excess);
+  return select(b == 0, quotient, call("copysign", call("rint", (a - rest) / b) - excess, quotient));
 }
 
 AnyVal power(const AnyVal& a, const AnyVal& b) {

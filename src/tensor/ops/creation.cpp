@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 #include <reprise/tensor/creation.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "ir/types.hpp"
@@ -49,33 +50,71 @@ Tensor random(std::string_view call, OpCode code, const Stream& stream, const Sh
   return result;
 }
 
+Error too_long() {
+  return bad_argument("arange", "the range", "finite, and at most 2^48 long", "a longer one", ErrorCode::too_large);
+}
+
+template <class T>
 struct Range {
-  i64 count;
-  ScalarType natural_type;
+  T begin;
+  T end;
+  T step;
 };
 
-Range range_of(const AnyScalar& begin, const AnyScalar& end, const AnyScalar& step) {
-  const auto as = [](const AnyScalar& bound, ScalarType type) { return number_as("arange", bound, type); };
-  const auto too_long = [] {
-    return bad_argument("arange", "the range", "finite, and at most 2^48 long", "a longer one", ErrorCode::too_large);
+template <class T>
+Range<T> range_of(const AnyScalar& begin, const AnyScalar& end, const AnyScalar& step) {
+  const auto as = [](const AnyScalar& bound) {
+    return number_as("arange", bound, detail::scalar_type_of<T>()).template value<T>();
   };
-  const f64 stride = as(step, ScalarType::f64).value<f64>();
-  if (stride == 0) throw bad_argument("arange", "step", "other than 0", "0");
-  if (ir::is_float(begin.type().scalar) || ir::is_float(end.type().scalar) || ir::is_float(step.type().scalar)) {
-    const f64 count =
-        std::ceil((as(end, ScalarType::f64).value<f64>() - as(begin, ScalarType::f64).value<f64>()) / stride);
-    if (!(count <= static_cast<f64>(kMaxElements))) throw too_long();
-    return {static_cast<i64>(std::max(count, 0.0)), ScalarType::f32};
-  }
-  const i64 first = as(begin, ScalarType::i64).value<i64>();
-  const i64 last = as(end, ScalarType::i64).value<i64>();
-  const auto by = static_cast<u64>(as(step, ScalarType::i64).value<i64>());
-  const auto [low, high] = stride > 0 ? std::pair(first, last) : std::pair(last, first);
+  return {as(begin), as(end), as(step)};
+}
+
+i64 length_of(const Range<f64>& range) {
+  const f64 count = std::ceil((range.end - range.begin) / range.step);
+  if (!(count <= static_cast<f64>(kMaxElements))) throw too_long();
+  return static_cast<i64>(std::max(count, 0.0));
+}
+
+i64 length_of(const Range<i64>& range) {
+  const auto by = static_cast<u64>(range.step);
+  const auto [low, high] = range.step > 0 ? std::pair(range.begin, range.end) : std::pair(range.end, range.begin);
   const u64 count =
-      low >= high ? 0 : (static_cast<u64>(high) - static_cast<u64>(low) - 1) / (stride > 0 ? by : 0 - by) + 1;
+      low >= high ? 0 : (static_cast<u64>(high) - static_cast<u64>(low) - 1) / (range.step > 0 ? by : 0 - by) + 1;
   if (count > static_cast<u64>(kMaxElements)) throw too_long();
-  const bool is_narrow = std::in_range<i32>(first) && std::in_range<i32>(last);
-  return {static_cast<i64>(count), is_narrow ? ScalarType::i32 : ScalarType::i64};
+  return static_cast<i64>(count);
+}
+
+/// The same elements, counted in integers: a float would lose the low digits of large ones.
+Range<i64> as_integers(const Range<f64>& range, ScalarType type) {
+  const auto whole = [&](const char* name, f64 bound) {
+    if (bound == std::trunc(bound) && std::abs(bound) < 0x1p63) return static_cast<i64>(bound);
+    throw bad_argument("arange", name, fmt::format("a whole number under 2^63, for the type {}", ir::name_of(type)),
+                       fmt::format("{}", bound));
+  };
+  return {whole("begin", range.begin), whole("end", range.step > 0 ? std::ceil(range.end) : std::floor(range.end)),
+          whole("step", range.step)};
+}
+
+void require_fit(const Range<i64>& range, ScalarType type) {
+  const i64 count = length_of(range);
+  if (count == 0 || ir::is_float(type)) return;
+  const auto last =
+      static_cast<i64>(static_cast<u64>(range.begin) + static_cast<u64>(count - 1) * static_cast<u64>(range.step));
+  try {
+    for (const i64 element : {range.begin, last}) static_cast<void>(AnyScalar(element).to(ir::element_type(type)));
+  } catch (const Error& error) {
+    throw bad_argument("arange", "each element", error.expected(), error.received());
+  }
+}
+
+template <class T>
+Tensor ramp(const Stream& stream, const Range<T>& range, ScalarType counted_in, ScalarType type) {
+  const Shape shape(length_of(range));
+  Tensor result = fresh("arange", stream, type, shape);
+  const std::array operands{result_operand(result, 1), scalar_operand(number_as("arange", range.begin, counted_in)),
+                            scalar_operand(number_as("arange", range.step, counted_in)), position_operand(shape)};
+  if (!settle_if_empty(result)) submit(result, {OpCode::ramp, counted_in, shape, operands});
+  return result;
 }
 
 }  // namespace
@@ -134,18 +173,24 @@ Tensor full(const Stream& stream, const Shape& shape, const AnyScalar& value, st
 Tensor arange(const Stream& stream, const AnyScalar& begin, const AnyScalar& end, const AnyScalar& step,
               std::optional<ScalarType> type) {
   using namespace lazy;
-  const auto [count, natural_type] = range_of(begin, end, step);
-  const ScalarType result_type = type_under("arange", TypeRule::numbers, type.value_or(natural_type));
+  if (type) require_tensor_type("arange", type_under("arange", TypeRule::numbers, *type));
+  const Range<f64> real = range_of<f64>(begin, end, step);
+  if (real.step == 0 || !std::isfinite(real.step)) {
+    throw bad_argument("arange", "step", "finite and other than 0", fmt::format("{}", real.step));
+  }
+  if (std::isnan(real.begin) || std::isnan(real.end)) throw bad_argument("arange", "each bound", "a number", "NaN");
+  const bool has_floats =
+      ir::is_float(begin.type().scalar) || ir::is_float(end.type().scalar) || ir::is_float(step.type().scalar);
+  if (has_floats && (!type || ir::is_float(*type))) {
+    return ramp(stream, real, type == ScalarType::f64 ? ScalarType::f64 : ScalarType::f32,
+                type.value_or(ScalarType::f32));
+  }
   // Integers are counted exactly, whatever they are then cast to.
-  const ScalarType counted_in = !ir::is_float(natural_type)      ? ScalarType::i64
-                                : result_type == ScalarType::f64 ? ScalarType::f64
-                                                                 : ScalarType::f32;
-  const Shape shape(count);
-  Tensor result = fresh("arange", stream, result_type, shape);
-  const std::array operands{result_operand(result, 1), scalar_operand(number_as("arange", begin, counted_in)),
-                            scalar_operand(number_as("arange", step, counted_in)), position_operand(shape)};
-  if (!settle_if_empty(result)) submit(result, {OpCode::ramp, counted_in, shape, operands});
-  return result;
+  const Range<i64> range = has_floats && type ? as_integers(real, *type) : range_of<i64>(begin, end, step);
+  const bool is_narrow = std::in_range<i32>(range.begin) && std::in_range<i32>(range.end);
+  const ScalarType result_type = type.value_or(is_narrow ? ScalarType::i32 : ScalarType::i64);
+  require_fit(range, result_type);
+  return ramp(stream, range, ScalarType::i64, result_type);
 }
 
 Tensor arange(const Stream& stream, const AnyScalar& end, std::optional<ScalarType> type) {

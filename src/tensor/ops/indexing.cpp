@@ -159,6 +159,8 @@ Tensor pad(TensorRef x, ListOf<Padding> widths, const PadOptions& options) {
     throw bad_argument("pad", "the number of widths", fmt::format("at most {}", inner.rank()),
                        std::to_string(widths.size()));
   }
+  if (options.mode > PadMode::wrap)
+    throw bad_argument("pad", "mode", "a PadMode", std::to_string(static_cast<u32>(options.mode)));
   Shape shape = inner.shape();
   std::vector<Slice> middle;
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {
@@ -173,6 +175,7 @@ Tensor pad(TensorRef x, ListOf<Padding> widths, const PadOptions& options) {
     middle.push_back({before, before + shape[axis]});
     shape[axis] += before + after;
   }
+  checked_count("pad", shape);
   if (options.mode == PadMode::constant) {
     Tensor result = full(inner.stream(), shape, number_as("pad", options.value, inner.type()), inner.type());
     result.assign(middle, std::move(inner));
@@ -221,7 +224,13 @@ Tensor take_along_axis(TensorRef x, TensorRef indices, i64 axis) {
   require_same_rank(kCall, source, chosen);
   Shape others = source.shape();
   others[indexed] = 1;
-  const Shape shape = broadcast_together(kCall, others, chosen.shape());
+  Shape shape;
+  try {
+    shape = broadcast_together(kCall, others, chosen.shape());
+  } catch (const Error&) {
+    throw bad_argument(kCall, "the shapes", fmt::format("equal or 1 on each axis but axis {}", indexed),
+                       to_string(source.shape()) + " and " + to_string(chosen.shape()));
+  }
   Tensor result = unmade(kCall, source, source.type(), shape);
   require_indices(kCall, source, chosen, indexed, result.size() != 0);
   if (settle_if_empty(result)) return result;
@@ -255,6 +264,13 @@ Tensor scatter(TensorRef x, TensorRef indices, const TensorOrScalar& values, i64
   const ScalarType wide =
       mode == ScatterMode::replace ? type : working_type(type_under("scatter", TypeRule::sums, type));
   const Tensor* given = Insides::tensor(values);
+  // Each value would lose its fraction before it was combined, as when weights are added to counts.
+  if (mode != ScatterMode::replace && given != nullptr && ir::is_float(tensor_of("scatter", values).type()) &&
+      !ir::is_float(type)) {
+    throw bad_argument("scatter", "values",
+                       fmt::format("integers or bool, to combine with {}; cast one", ir::name_of(type)),
+                       std::string(ir::name_of(given->type())));
+  }
   const Tensor converted =
       given != nullptr && tensor_of("scatter", values).type() != type ? cast(values, type) : Tensor();
   const Operand stored =

@@ -4,6 +4,7 @@
 #include <reprise/tensor.hpp>
 
 #include <array>
+#include <cmath>
 
 #include "base/errors.hpp"
 #include "tensor/ops/operands.hpp"
@@ -44,6 +45,9 @@ Tensor softmax_of(std::string_view call, const TensorRef& given, i64 axis, bool 
 Tensor norm_of(std::string_view call, const TensorRef& given, const Tensor& weight, const Tensor& bias,
                const NormOptions& options, bool is_centred) {
   Tensor x = take(call, given);
+  if (std::isnan(options.epsilon) || options.epsilon < 0) {
+    throw bad_argument(call, "epsilon", "at least 0", fmt::format("{}", options.epsilon));
+  }
   const u32 first = checked_axis(call, options.axis, x.rank());
   const u32 axes = ((1U << x.rank()) - 1) >> first << first;
   i64 count = 1;

@@ -54,6 +54,18 @@ void submit_product(const Tensor& result, const Shape& batch, const Tensor& left
   submit(result, {OpCode::matmul, array_of(result).type, shape, operands});
 }
 
+void check_options(const AttentionOptions& options) {
+  if (options.causal_offset && !options.causal) {
+    throw bad_argument("attention", "causal_offset", "absent unless `causal` is set",
+                       std::to_string(*options.causal_offset));
+  }
+  // Elsewhere 0 stands for no cap. Here it would make all scores equal.
+  if (options.soft_cap && !(std::isfinite(*options.soft_cap) && *options.soft_cap > 0)) {
+    throw bad_argument("attention", "soft_cap", "finite and over 0, or absent for no cap",
+                       fmt::format("{}", *options.soft_cap));
+  }
+}
+
 Shape with_four_axes(const Shape& shape) {
   Shape padded{1, 1, 1, 1};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) padded[4 - shape.size() + axis] = shape[axis];
@@ -78,7 +90,11 @@ Tensor matmul(TensorRef a, TensorRef b) {
   const ScalarType type =
       type_under("matmul", TypeRule::numbers, common_type("matmul", array_of(left).type, array_of(right).type));
   Shape batch = without_last(left.shape(), 2);
-  if (right.rank() > 2) batch = broadcast_together("matmul", batch, without_last(right.shape(), 2));
+  try {
+    if (right.rank() > 2) batch = broadcast_together("matmul", batch, without_last(right.shape(), 2));
+  } catch (const Error&) {
+    throw bad_argument("matmul", "the shapes", "equal or 1 on each axis before the last two", both());
+  }
   const i64 rows = left.rank() == 1 ? 1 : left.shape()[left.rank() - 2];
   const i64 columns = right.rank() == 1 ? 1 : right.shape()[right.rank() - 1];
   Shape result_shape = batch;
@@ -107,6 +123,7 @@ Tensor matmul(TensorRef a, TensorRef b) {
 Tensor attention(TensorRef query, TensorRef key, TensorRef value, const AttentionOptions& options) {
   constexpr std::string_view kCall = "attention";
   std::array given{take(kCall, query), take(kCall, key), take(kCall, value)};
+  check_options(options);
   const auto refusal = [&](const char* expected) {
     return bad_argument(kCall, "query, key and value", expected,
                         fmt::format("{}, {} and {}", to_string(given[0].shape()), to_string(given[1].shape()),
@@ -143,12 +160,16 @@ Tensor attention(TensorRef query, TensorRef key, TensorRef value, const Attentio
   for (Tensor& each : given) {
     if (each.type() != type) each = cast(std::move(each), type);
   }
+  const f64 usual_scale = 1 / std::sqrt(static_cast<f64>(q[3]));
+  // The kernel's scale is an `f32`, which would cost `f64` half its digits.
+  const bool scales_query = type == ScalarType::f64 && !options.scale;
+  if (scales_query) given[0] = std::move(given[0]) * usual_scale;
   std::vector<Operand> operands;
   operands.reserve(8);
   operands.push_back(result_operand(result, 4));
   for (const Tensor& each : given) operands.push_back(operand_with_shape(each, with_four_axes(each.shape())));
   if (options.mask.has_value()) operands.push_back(operand_with_shape(options.mask, scores));
-  operands.push_back(scalar_operand(options.scale.value_or(static_cast<f32>(1 / std::sqrt(static_cast<f64>(q[3]))))));
+  operands.push_back(scalar_operand(options.scale.value_or(scales_query ? 1 : static_cast<f32>(usual_scale))));
   if (options.causal) operands.push_back(scalar_operand(options.causal_offset.value_or(k[2] - q[2])));
   if (options.soft_cap) operands.push_back(scalar_operand(*options.soft_cap));
   const u8 flags = (options.causal ? kIsCausal : 0) | (options.mask.has_value() ? kHasMask : 0) |

@@ -17,9 +17,21 @@ Shape resolved(const Shape& from, const Shape& wanted) {
   Shape shape = wanted;
   const auto open = static_cast<std::size_t>(std::ranges::find(shape, -1) - shape.begin());
   if (open < shape.size()) shape[open] = 1;
+  if (std::ranges::any_of(shape, [](i64 size) { return size < 0; })) {
+    throw bad_argument("reshape", "the shape", "free of negative sizes, but for one -1", to_string(wanted));
+  }
+  if (open < shape.size() && std::ranges::count(shape, 0) != 0) {
+    throw bad_argument("reshape", "the shape", "free of 0 where it has a -1, which could then be any size",
+                       to_string(wanted));
+  }
   const i64 count = count_of(from);
-  const i64 known = checked_count("reshape", shape);
-  if (open < shape.size() && known != 0 && count % known == 0) {
+  i64 known = 0;
+  try {
+    known = checked_count("reshape", shape);
+  } catch (const Error& error) {
+    throw bad_argument("reshape", "the shape", error.expected(), to_string(wanted), error.code());
+  }
+  if (open < shape.size() && count % known == 0) {
     shape[open] = count / known;
   } else if (open < shape.size() || known != count) {
     throw bad_argument("reshape", "the shape", fmt::format("one of {} elements, as {} has", count, to_string(from)),

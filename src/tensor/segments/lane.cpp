@@ -43,7 +43,7 @@ void Lane::append(const Stream& stream, const Op& op) {
     if (&operand.array->lane == this) continue;
     if (const Device there = operand.array->stream.device(); there != stream.device()) {
       throw detail::bad_argument(call, "each tensor", "on " + stream.device().info().name,
-                                 "one on " + there.info().name + "; use copy(x, stream)");
+                                 "one on " + there.info().name + "; use copy(x, stream), or in Python x.to(device)");
     }
     imports.push_back(operand.array->lane.lend(*operand.array, stream));
   }

@@ -167,11 +167,9 @@ Outputs attended(N n) {
   };
   const Tensor keys = with_past(1, 4);
   const Tensor values = with_past(2, 5);
-  const AttentionOptions options{.causal = n.integer("is_causal") != 0,
-                                 .causal_offset = n.has(4) ? n[4].shape(2) : 0,
-                                 .mask = n[3],
-                                 .scale = n.real("scale"),
-                                 .soft_cap = n.real("softcap")};
+  AttentionOptions options{
+      .causal = n.integer("is_causal") != 0, .mask = n[3], .scale = n.real("scale"), .soft_cap = n.real("softcap")};
+  if (options.causal) options.causal_offset = n.has(4) ? n[4].shape(2) : 0;
   return {laid_out_as(n[0], attention(by_head(n[0], n.integer("q_num_heads")), keys, values, options)), keys, values};
 }
 

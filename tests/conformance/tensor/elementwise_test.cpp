@@ -39,6 +39,24 @@ TEST_P(TensorValues, ZerosFullAndArangeNeedNoUpload) {
   EXPECT_EQ(arange(stream(), 3, 3).size(), 0U);
 }
 
+TEST_P(TensorValues, ArangeGivesExactIntegersOrRefuses) {
+  EXPECT_THAT(arange(stream(), 254, 256, 1, ScalarType::u8).to_vector<u8>(), ElementsAre(254, 255));
+  EXPECT_THAT(arange(stream(), 1, -1, -1, ScalarType::u8).to_vector<u8>(), ElementsAre(1, 0));
+  EXPECT_THAT(arange(stream(), 1e9, 1e9 + 1.5, 1.0, ScalarType::i64).to_vector<i64>(),
+              ElementsAre(1'000'000'000, 1'000'000'001));
+  EXPECT_THAT(arange(stream(), 1.0, -0.5, -1.0, ScalarType::i32).to_vector<i32>(), ElementsAre(1, 0));
+  const auto refused = [&](const char* words, const AnyScalar& begin, const AnyScalar& end, const AnyScalar& step) {
+    return fails_with(ErrorCode::invalid_argument, {"arange", words},
+                      [&] { arange(stream(), begin, end, step, ScalarType::u8); });
+  };
+  EXPECT_TRUE(refused("u8, received 299", 0, 300, 1));
+  EXPECT_TRUE(refused("u8, received 299", 0.0, 300.0, 1.0));
+  EXPECT_TRUE(refused("u8, received -1", -1, 2, 1));
+  EXPECT_TRUE(refused("0.25", 0, 1, 0.25));
+  EXPECT_TRUE(refused("inf", 0, 1, kInfinity));
+  EXPECT_TRUE(refused("NaN", 0, kNan, 1));
+}
+
 TEST_P(TensorValues, ShapesThatNoTensorCanHaveAreRefused) {
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"negative", "(2, -1)"}, [&] { zeros(stream(), {2, -1}); }));
   EXPECT_TRUE(fails_with(ErrorCode::too_large, {"2^48"}, [&] { zeros(stream(), {i64{1} << 40, i64{1} << 40}); }));
@@ -98,6 +116,7 @@ TEST_P(TensorValues, DivisionAndRemaindersRoundAsInNumPy) {
   EXPECT_THAT((a % b).to_vector<i32>(), ElementsAre(1, 1, -1, -1, 0));
   EXPECT_THAT(fmod(a, b).to_vector<i32>(), ElementsAre(1, -1, 1, -1, 0));
   EXPECT_TRUE(is_near(floor_divide(floats({1, -7.5, 1}), floats({0.1F, 2, 0})), {9, -4, kInfinity}));
+  EXPECT_TRUE(is_near(copysign(1, floor_divide(floats({-1, 0}), -2)), {1, -1}));
   EXPECT_TRUE(is_near(floats({-7.5, 7.5}) % 2, {0.5, 1.5}));
   EXPECT_THAT(pow(integers({3, -2, 2, -1, 0}), integers({4, 3, -1, -3, 0})).to_vector<i32>(),
               ElementsAre(81, -8, 0, -1, 1));

@@ -149,6 +149,13 @@ TEST_P(TensorLayers, RotaryEmbeddingTurnsEachPair) {
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"at most 2"}, [&] { rotary_embedding(x, x, x); }));
 }
 
+TEST_P(TensorLayers, AttentionInF64HasAllItsDigits) {
+  if (!device().info().has_f64) GTEST_SKIP() << "the device lacks f64";
+  const Tensor keys = cast<f64>(floats({1, 0, 0, 0}, {2, 2}));
+  const f64 first = 1 / (1 + std::exp(-1 / std::sqrt(2.0)));
+  EXPECT_NEAR(attention(keys.slice({{0, 1}}), keys, keys).to_vector<f64>().front(), first, 1e-13);
+}
+
 TEST_P(TensorLayers, AttentionEqualsItsDefinitionWithGroupedHeadsOnACache) {
   const Tensor query = noise({4, 3, 8}, 1);
   const Tensor key = noise({2, 9, 8}, 2).slice(1, {0, 5});
