@@ -112,12 +112,18 @@ class FuelledProgram final : public host::HostProgram {
   }
 
  private:
+  /// Loops' control kernels and joined kernels take a replay's table, which is no allocation, and holds its own
+  /// address.
+  [[nodiscard]] bool is_table(const Parameter& parameter, std::span<const u64> buffer) const {
+    if (variant_.use == Use::eager || parameter.type != element_type_of<u64>()) return false;
+    return std::ranges::count(std::span(reinterpret_cast<const u64*>(buffer[0]), buffer[1]), buffer[0]) > 0;
+  }
+
   void check_buffers(std::span<const u64> arguments) const {
-    // A loop's control kernel also takes the table, which is no allocation.
-    if (variant_.use == Use::loop_control) return;
     for (const Parameter& parameter : kernel_.parameters) {
       const bool is_used_buffer = parameter.kind != Parameter::Kind::scalar && arguments[1] > 0;
-      if (is_used_buffer && !ledger_.holds(arguments[0], arguments[1], parameter.type.size_bytes)) {
+      if (is_used_buffer && !ledger_.holds(arguments[0], arguments[1], parameter.type.size_bytes) &&
+          !is_table(parameter, arguments)) {
         report_finding("a kernel was given memory that was never allocated");
       }
       arguments = arguments.subspan(ir::word_count(parameter));

@@ -13,6 +13,7 @@
 #include "remote/transport/channel.hpp"
 #include "remote/transport/handshake.hpp"
 #include "remote/worker/worker.hpp"
+#include "runtime/recording/optimising.hpp"
 #include "runtime/recording/recording_state.hpp"
 
 namespace reprise::fuzz {
@@ -50,6 +51,8 @@ bool run(Bytes input) {
   const std::jthread client(play_client, std::move(client_end), input);
   Connection connection(std::make_unique<Channel>(std::move(worker_end)), {.max_message_bytes = mebibytes(1)});
   WorkClock clock;
+  // In the background, optimising would keep the device and its threads alive into the next input.
+  const ScopedOptimising optimising(Optimising::at_once);
   try {
     run_worker(connection, {{.memory_limit_bytes = mebibytes(16), .cache_bytes = mebibytes(1)}, kDeviceName}, clock);
   } catch (const Error& error) {
@@ -122,8 +125,7 @@ Input replaying(const AnyRecording& recording) {
   script.add(protocol::CreateDefineRecordingDirect(builder, 1, 5, static_cast<u32>(encoded.bytes.size()), &ids, &fixed),
              encoded.bytes);
   script.run(2, 1, {kMemory + 8192, 8192, kMemory + 256, 32, 3});
-  // Proofs begin at the second, and the third has other words.
-  script.run(2, 1, {kMemory + 8192, 8192, kMemory + 256, 32, 3});
+  // What was proved for the first must not vouch for these words.
   script.run(2, 1, {kMemory + 8192, 8192, kMemory + 264, 32, 4});
   script.add(protocol::CreateSignal(builder, 2));
   return script.stream;
