@@ -36,8 +36,7 @@ void check_buffer(const CallSite& site, FunctionRef<std::string()> name, const A
                        "one on " + there + (here == there ? ", opened separately" : ""));
   }
   if (is_written && buffer.is_read_only()) throw bad_argument(site.call, name(), "writable", "a read-only buffer");
-  // Whoever writes `x = x + 1` in a loop's body has asked for no recording, and needs to hear what one has to do with
-  // it.
+  // `x = x + 1` in a loop's body leads here, and its writer may not know that the body is recorded.
   if (storage.scope != nullptr && !storage.scope->is_open) {
     throw Error(ErrorCode::invalid_state,
                 fmt::format("{}: a parameter or temporary was used outside its recording or loop. To keep a result, "
