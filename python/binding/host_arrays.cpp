@@ -22,14 +22,17 @@ class NumpyArray : public nb::object {
 
 nb::module_ numpy() { return nb::module_::import_("numpy"); }
 
-// Whether it is, or has among its lists, an array or a number of a stated width.
-bool states_a_type(nb::handle values) {
+bool has_64_bits(nb::handle array) { return nb::cast<int>(array.attr("itemsize")) == 8; }
+
+// Whether it is, or has among its lists, an array or a number whose type says so.
+bool states_64_bits(nb::handle values) {
   if (PyFloat_CheckExact(values.ptr()) || PyLong_Check(values.ptr())) return false;
   if (!nb::isinstance<nb::list>(values) && !nb::isinstance<nb::tuple>(values)) {
-    return nb::hasattr(values, "__array__") || nb::hasattr(values, "itemsize") || nb::hasattr(values, "dtype");
+    return (nb::hasattr(values, "__array__") || nb::hasattr(values, "itemsize") || nb::hasattr(values, "dtype")) &&
+           has_64_bits(numpy().attr("asarray")(values));
   }
   for (const nb::handle each : values) {  // NOLINT(readability-use-anyofallof): a handle is no range.
-    if (states_a_type(each)) return true;
+    if (states_64_bits(each)) return true;
   }
   return false;
 }
@@ -89,7 +92,7 @@ Tensor tensor_from_host(nb::handle values, std::optional<ScalarType> type, const
   }
   refuse_masked("tensor", "values", values);
   nb::object array = numpy().attr("asarray")(values, type ? nb::cast(row_of(*type).numpy_name) : nb::none());
-  if (!type && !states_a_type(values)) array = narrowed(array);
+  if (!type && has_64_bits(array) && !states_64_bits(values)) array = narrowed(array);
   const nb::object dtype = array.attr("dtype");
   array = numpy().attr("asarray")(array, dtype.attr("newbyteorder")("="), "C");
 

@@ -152,6 +152,6 @@ def _edge_weights(given: _npt.ArrayLike) -> _npt.NDArray[_np.float32]:
             narrow = _np.ascontiguousarray(weights, _np.float32)
     except (FloatingPointError, OverflowError):
         raise _InvalidArgumentError("from_edges: expected `weights` that fit f32, received a larger one") from None
-    if lost := _np.count_nonzero(weights) - _np.count_nonzero(narrow):
+    if lost := _np.count_nonzero((weights != 0) & (narrow == 0)):
         _warnings.warn(f"from_edges: {lost} weights are too small for f32, and become 0", RuntimeWarning, stacklevel=3)
     return narrow

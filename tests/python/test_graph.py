@@ -116,6 +116,12 @@ def test_a_weight_that_rounds_to_zero_gets_a_warning() -> None:
         graph.from_edges([0, 1], [1, 0], [1e-60, 0])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_missing_weight_is_refused_without_that_warning() -> None:
+    with pytest.raises(rp.InvalidArgumentError, match="NaN"):
+        graph.from_edges([0], [1], np.array([None]))
+
+
 def test_the_zeros_that_fill_a_matrixs_blocks_are_no_edges() -> None:
     assert graph.from_scipy(scipy.sparse.bsr_array([[0, 1], [0, 0]], blocksize=(2, 2))).edge_count == 1
 

@@ -178,6 +178,12 @@ def test_arrays_in_a_list_keep_their_type() -> None:
     assert rp.tensor([[np.int8(1)]]).dtype == rp.i8
 
 
+def test_a_python_number_does_not_widen_the_arrays_beside_it() -> None:
+    assert rp.tensor([np.float32(1), 2.0]).dtype == rp.tensor([rp.tensor(1.0), 0]).dtype == rp.f32
+    assert rp.tensor([np.int32(1), 2]).dtype == rp.i32
+    assert rp.tensor([np.float64(1), 2.0]).dtype == rp.f64
+
+
 def test_masked_values_are_not_brought_to_light() -> None:
     assert rp.tensor(np.ma.masked_invalid([1.0])).item() == 1
     with pytest.raises(rp.InvalidArgumentError, match="masked"):
