@@ -132,6 +132,7 @@ TEST_F(GraphCommand, AnOutputsNameNeverPromisesAnotherFormat) {
   const std::string line = "reprise graph degree chain.txt ";
   EXPECT_EQ(run(line + "--output r.JSON && cat r.JSON").out, run(line + "--json").out);
   for (const char* name : {"r.xlsx", "r.csv.gz", "r.svg"}) expect_failure(line + "--output " + name, 2, "CSV or JSON");
+  expect_failure(line + "--json --output r.csv", 2, "of a JSON file");
   expect_failure("reprise graph layout chain.txt --output r.png", 2, "of an SVG");
   expect_failure("reprise graph layout chain.txt --svg --output r.json", 2, "the name of an SVG");
 }

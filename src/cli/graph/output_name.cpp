@@ -35,6 +35,7 @@ void check_output_name(const Flags& flags, bool is_picture, const std::string& i
   if (!is_picture && (is_foreign || ends_with(".svg"))) {
     refuse_flag("--output", "the name of a CSV or JSON file, or for `layout` of an SVG", name);
   }
+  if (flags.has("--json") && ends_with(".csv")) refuse_flag("--output", "the name of a JSON file, with --json", name);
   // A name that leads nowhere is reported when it is opened.
   std::error_code ignored;
   if (std::filesystem::is_regular_file(name, ignored) &&
