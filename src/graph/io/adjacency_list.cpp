@@ -7,15 +7,17 @@
 namespace reprise::graph {
 namespace {
 
-// Any word would pass for a node.
-u32 node_named(Text word, NodeIds& ids, const TextFile& file) {
+// That of the first of `words`, which go on to the line's end. Any word would pass for a node.
+u32 first_node(std::span<const Text> words, NodeIds& ids, const TextFile& file) {
+  const Text word = words.front();
   const u32 known = ids.size();
   const u32 node = ids.intern(word);
   if (node != known) return node;
   if (word == "{}" || word.starts_with("{'")) {
     file.refuse_line("a node and its neighbours, without attributes", "write it as an edge list, or as GraphML");
   }
-  if (is_cut_tuple(word) || (word.starts_with('"') && !word.ends_with('"'))) {
+  const auto closes = [](Text later) { return later.find_first_of(")]") != Text::npos; };
+  if ((is_cut_tuple(word) && std::ranges::any_of(words, closes)) || (word.starts_with('"') && !word.ends_with('"'))) {
     file.refuse_line("ids without blanks in them", "write it as TSV, or as GraphML");
   }
   return node;
@@ -27,13 +29,13 @@ Graph read_adjacency_list(TextFile& file, const ReadOptions& options) {
   EdgeSet set{.direction = options.direction.value_or(Direction::directed), .ids = NodeIds()};
   for (std::vector<Text> words; file.next_words(words, "#%");) {
     words.erase(std::ranges::find_if(words, [](Text word) { return word.starts_with('#'); }), words.end());
-    const u32 source = node_named(words.front(), *set.ids, file);
+    const u32 source = first_node(words, *set.ids, file);
     if (set.edges.empty() && words.size() > 1 &&
         (words[0].ends_with(':') || words[0].ends_with(',') || words[1] == ":")) {
       file.refuse_line("only blanks between the ids");
     }
-    for (const Text target : std::span(words).subspan(1))
-      set.edges.push_back({source, node_named(target, *set.ids, file)});
+    for (std::size_t index = 1; index < words.size(); ++index)
+      set.edges.push_back({source, first_node(std::span(words).subspan(index), *set.ids, file)});
   }
   set.node_count = set.ids->size();
   if (set.node_count == 0) file.refuse_line("a node");

@@ -77,6 +77,9 @@ void PropertyGraph::take_weights() {
     const bool is_named = !options_.weight_column.empty() || is_one_of(attribute->name, {"weight"});
     if (attribute->may_be_weight && is_named) chosen.push_back(attribute);
   }
+  const Text spelling = options_.weight_column.empty() ? Text("weight") : options_.weight_column;
+  const auto is_spelt_otherwise = [&](const Attribute* attribute) { return attribute->name != spelling; };
+  if (!std::ranges::all_of(chosen, is_spelt_otherwise)) std::erase_if(chosen, is_spelt_otherwise);
   for (const Attribute* attribute : of_edges_.in_order) {
     if (chosen.empty() && attribute->may_be_weight && !attribute->first_bad_weight) chosen.push_back(attribute);
   }

@@ -99,6 +99,12 @@ TEST(Csv, ADenseMatrixIsNotTakenForEdges) {
   EXPECT_EQ(edges_in("1,2,3\n2,3,4\n3,4,5\n"), "1>2:3 2>3:4 3>4:5");
 }
 
+TEST(Csv, EdgesWithManyFeaturesAreNotTakenForAMatrix) {
+  std::string features;
+  for (int column = 0; column < 64; ++column) features += ",0.25";
+  EXPECT_EQ(edges_in("1,2" + features + "\n2,3" + features + "\n"), "1>2:0.25 2>3:0.25");
+}
+
 TEST(Csv, WhatStandsBetweenTheEndsIsNotTakenForANode) {
   for (const char* text : {"a -> b\nb -> c\n", "a,--,b\nb,--,c\n", "a\tknows\tb\nb\tlikes\tc\n"}) {
     EXPECT_TRUE(is_refused(text, {"edges.txt:1: ", "--target-column 3"}));

@@ -194,6 +194,18 @@ TEST(EdgeList, NetworkXsAttributesAreReadAfterAnySeparator) {
   EXPECT_EQ(edges_in("1,2,{x},7\n2,3,{y},8\n", {.weight_column = "4"}), "1>2:7 2>3:8");
 }
 
+TEST(EdgeList, TheAttributeThatIsSpeltAsAskedIsTheWeight) {
+  EXPECT_EQ(edges_in("a b {'Weight': 'heavy', 'weight': 2}\nb c {'Weight': 3}\n"), "a>b:2 b>c:3");
+  EXPECT_EQ(edges_in("a b {'W': 100, 'w': 2}\n", {.weight_column = "w"}), "a>b:2");
+  EXPECT_EQ(edges_in("a b {'w': 2, 'W': 100}\n", {.weight_column = "W"}), "a>b:100");
+  EXPECT_EQ(edges_in("graph [ directed 1 node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 weight 2 Weight 9 ] ]"),
+            "1>2:2");
+}
+
+TEST(EdgeList, AHeaderWithBracesIsNoEdge) {
+  EXPECT_EQ(edges_in("source target {weight}\na b {'weight': 2}\n"), "a>b:2");
+}
+
 TEST(EdgeList, AWeightIsNotTakenForAMissingId) {
   for (const char* text : {"a\tb\t1\nTotal\t\t9\n", "a\tb\t1\n\tc\t2\n", "1\t2\t1\n3\t\t2\n", "1\t2\t1\n\t3\t2\n"}) {
     EXPECT_TRUE(is_refused(text, {"edges.txt:2: "}));

@@ -98,6 +98,7 @@ TEST(AdjacencyList, WhatIsNoIdIsNotMadeANode) {
     EXPECT_TRUE(is_refused(text, {"blanks"}, list));
   }
   EXPECT_EQ(edges_in("(0,0) (0,1)\n", list), "(0,0)>(0,1)");
+  EXPECT_EQ(edges_in(":) (: good\n", list), ":)>(: :)>good");
 }
 
 TEST(Weights, PastTheRangeOfF32GetAWarning) {

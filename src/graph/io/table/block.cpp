@@ -8,21 +8,25 @@
 namespace reprise::graph {
 namespace {
 
-// From `{'colour': 'red', 'weight': 4}`.
+// From `{'colour': 'red', 'weight': 4}`. A key in another letter case serves only if none is spelt as `name` is.
 std::optional<Text> weight_among(Text attributes, Text name) {
+  std::optional<Text> found;
   for (std::size_t colon = attributes.find(':'); colon != Text::npos; colon = attributes.find(':', colon + 1)) {
     if (colon < name.size() + 2) continue;
     const Text key = attributes.substr(colon - name.size() - 2, name.size() + 2);
     const bool is_quoted = key.front() == key.back() && (key.front() == '\'' || key.front() == '"');
-    if (!is_quoted || !is_one_of(key.substr(1, name.size()), {name})) continue;
+    if (!is_quoted) continue;
+    const Text spelling = key.substr(1, name.size());
+    if (spelling != name && (found || lower_case(spelling) != lower_case(name))) continue;
     const Text rest = attributes.substr(colon + 1);
     Text value = trimmed(rest.substr(0, rest.find_first_of(",}")));
     // As in `np.float64(0.5)`.
     if (value.starts_with("np.") && value.ends_with(')'))
       value = value.substr(0, value.size() - 1).substr(value.find('(') + 1);
-    return value;
+    if (spelling == name) return value;
+    found = value;
   }
-  return std::nullopt;
+  return found;
 }
 
 // Adds edges to a block, and looks their ids up a batch at a time.

@@ -50,7 +50,7 @@ class ColumnChooser {
     std::optional<std::size_t> source = given("--source-column", options_.source_column);
     std::optional<std::size_t> target = given("--target-column", options_.target_column);
     if (top_.has_attributes && !to_count(options_.weight_column)) {
-      layout_.weight_attribute = lower_case(options_.weight_column);
+      layout_.weight_attribute = options_.weight_column;
     }
     const std::optional<std::size_t> weight =
         layout_.weight_attribute.empty() ? given("--weight-column", options_.weight_column) : std::nullopt;

@@ -22,7 +22,7 @@ struct TableLayout {
   std::optional<std::size_t> weight;
   /// In an edge list without a header, some edges may lack the third column.
   bool weight_is_optional = false;
-  /// In lower case, the one of NetworkX's attributes that the user named as the weight. Otherwise it is empty.
+  /// The one of NetworkX's attributes that the user named as the weight. Otherwise it is empty.
   std::string weight_attribute = {};
   /// The other columns that have names and are wanted.
   std::vector<std::size_t> kept;

@@ -20,6 +20,10 @@ constexpr std::size_t kWideMatrix = 32;
 bool is_dense_matrix(Rows rows) {
   const std::size_t width = rows.front().fields.size();
   if (width < 3 || rows.size() > width || (rows.size() < width && width < kWideMatrix)) return false;
+  const auto starts_with_ids_and_a_fraction = [](const SampleRow& row) {
+    return to_integer(row.field(0)) && to_integer(row.field(1)) && !to_integer(row.field(2));
+  };
+  if (rows.size() < width && std::ranges::all_of(rows, starts_with_ids_and_a_fraction)) return false;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const std::vector<std::string>& fields = rows[index].fields;
     if (fields.size() != width || !std::ranges::all_of(fields, [](Text each) { return to_real(each).has_value(); })) {

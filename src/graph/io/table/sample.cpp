@@ -12,13 +12,19 @@ constexpr std::size_t kMostBytes = std::size_t{1} << 26U;
 constexpr std::size_t kEnoughRows = 8;
 constexpr std::size_t kMostRows = 200;
 
+// The `{weight}` of a header is none.
+bool starts_a_dictionary(Text text) {
+  const Text inside = trimmed(text.substr(text.empty() ? 0 : 1));
+  return inside.starts_with('}') || inside.starts_with('\'') || inside.starts_with('"');
+}
+
 SampleRow row_of(const Record& record, bool follows_blank_line) {
   return {{record.fields.begin(), record.fields.end()},
           std::string(record.text),
           record.line,
           record.tabs_before_target,
           follows_blank_line,
-          record.fields.size() == 2 && !record.attributes.empty()};
+          record.fields.size() == 2 && starts_a_dictionary(record.attributes)};
 }
 
 Sample split_as(Text lines, Dialect dialect, bool is_last) {
