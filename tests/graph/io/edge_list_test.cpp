@@ -202,8 +202,11 @@ TEST(EdgeList, TheAttributeThatIsSpeltAsAskedIsTheWeight) {
             "1>2:2");
 }
 
-TEST(EdgeList, AHeaderWithBracesIsNoEdge) {
-  EXPECT_EQ(edges_in("source target {weight}\na b {'weight': 2}\n"), "a>b:2");
+TEST(EdgeList, AHeaderAboveAttributesIsNoEdgeAndKeepsTheirWeights) {
+  for (const std::string header : {"source target {weight}\n", "source target\n", "# source target\n"}) {
+    EXPECT_EQ(edges_in(header + "a b {'weight': 2}\nb c {}\n"), "a>b:2 b>c:1") << header;
+    EXPECT_EQ(edges_in(header + "a b {'km': 3}\n", {.weight_column = "km"}), "a>b:3") << header;
+  }
 }
 
 TEST(EdgeList, AWeightIsNotTakenForAMissingId) {

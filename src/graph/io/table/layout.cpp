@@ -49,7 +49,7 @@ class ColumnChooser {
   void choose() {
     std::optional<std::size_t> source = given("--source-column", options_.source_column);
     std::optional<std::size_t> target = given("--target-column", options_.target_column);
-    if (top_.has_attributes && !to_count(options_.weight_column)) {
+    if (rows_.front().has_attributes && layout_.weight_is_optional && !to_count(options_.weight_column)) {
       layout_.weight_attribute = options_.weight_column;
     }
     const std::optional<std::size_t> weight =
@@ -130,7 +130,7 @@ class ColumnChooser {
   }
 
   [[nodiscard]] std::optional<std::size_t> find_weight() const {
-    if (layout_.names.empty()) {
+    if (layout_.names.empty() || layout_.weight_is_optional) {
       constexpr std::size_t kThird = 2;
       const auto first = std::ranges::find_if(rows_, [](const SampleRow& row) { return !row.field(kThird).empty(); });
       const bool is_third_free = !free_among({kThird}).empty();
@@ -201,8 +201,9 @@ TableLayout find_layout(TextFile& file, const ReadOptions& options) {
   layout.width = std::max<std::size_t>(top.fields.size(), 2);
   layout.least_width = std::max<std::size_t>(used_width(top), 2);
   layout.starts_with_a_name = !looks_numeric(rows.front().field(0));
+  const bool may_have_a_weight = start.header == nullptr || (layout.width == 2 && rows.front().has_attributes);
   layout.weight_is_optional = (layout.dialect.separator == kBlanks || layout.dialect.has_attributes) &&
-                              start.header == nullptr && layout.width <= 3 &&
+                              may_have_a_weight && layout.width <= 3 &&
                               (top.field(2).empty() || looks_numeric(top.field(2)) || to_real(top.field(2)));
   if (layout.weight_is_optional) {
     layout.width = 3;
