@@ -178,10 +178,13 @@ def test_arrays_in_a_list_keep_their_type() -> None:
     assert rp.tensor([[np.int8(1)]]).dtype == rp.i8
 
 
-def test_a_python_number_does_not_widen_the_arrays_beside_it() -> None:
-    assert rp.tensor([np.float32(1), 2.0]).dtype == rp.tensor([rp.tensor(1.0), 0]).dtype == rp.f32
-    assert rp.tensor([np.int32(1), 2]).dtype == rp.i32
-    assert rp.tensor([np.float64(1), 2.0]).dtype == rp.f64
+@pytest.mark.parametrize(
+    ("values", "name"),
+    [([np.float32(1), 2.0], "f32"), ([np.int32(1), 2], "i32"), ([np.float64(1), 2], "f64")],
+)
+def test_a_python_number_does_not_widen_the_arrays_beside_it(values: Any, name: str) -> None:
+    assert rp.tensor(values).dtype == getattr(rp, name)
+    assert rp.tensor([rp.tensor(values[0]), values[1]]).dtype == getattr(rp, name)
 
 
 def test_masked_values_are_not_brought_to_light() -> None:
