@@ -12,7 +12,20 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ratios import HERE, Command, Measurements, Ours, Row, Theirs, Value, built, judge, parse_arguments, print_table
+from ratios import (
+    HERE,
+    Command,
+    Measurements,
+    Ours,
+    Row,
+    Theirs,
+    Value,
+    built,
+    in_turns,
+    judge,
+    parse_arguments,
+    print_table,
+)
 
 
 def cuda(name: str) -> Ours:
@@ -54,6 +67,7 @@ PLAIN_GRAPH = Theirs("cuda_floor", "graph replay:", "a plain CUDA graph")
 VULKAN_REPLAY = Theirs("vulkan_floor", f"{POLLING} .* replayed", "Vulkan, replayed")
 OUR_START = cuda("first-result.from_start")
 BARE_START = Theirs("cuda_first_result", "first result", "a bare CUDA program")
+STARTS: list[Ours | Theirs] = [OUR_START, BARE_START]
 START_RUNS = 7
 TORCH_SUM = Theirs("torch_peers", "sum, f32 16384x8192:", "PyTorch")
 ROWS = [
@@ -124,8 +138,7 @@ def start_times(reprise: Path, bare: Command | None) -> dict[Ours | Theirs, Valu
     ours: Command = [reprise, "bench", "first-result", "--device", "cuda", "--json"]
     turns = [(time_to_first_output(ours), time_to_first_output(bare)) for _ in range(1 + START_RUNS)][1:]
     figures: dict[Ours | Theirs, Value] = {}
-    programs: list[Ours | Theirs] = [OUR_START, BARE_START]
-    for figure, times in zip(programs, zip(*turns, strict=True), strict=True):
+    for figure, times in zip(STARTS, zip(*turns, strict=True), strict=True):
         if None not in times:
             figures[figure] = (statistics.median(times), "us")
     return figures
@@ -135,14 +148,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "vulkan"], help="only the rows of this back end")
     arguments = parse_arguments(parser, PARTS)
-    measurements = Measurements(arguments.reprise, lambda name: yardstick(name, arguments.floors, arguments.parts))
+
+    def new_measurements() -> Measurements:
+        return Measurements(arguments.reprise, lambda name: yardstick(name, arguments.floors, arguments.parts))
+
     rows = [row for row in ROWS if row.part in arguments.parts and arguments.device in (None, row.ours.device)]
-    starts: dict[Ours | Theirs, Value] = {}
+    # These are mostly the host's time.
+    medians = in_turns([row for row in rows if row.part == "launch"], lambda: new_measurements().value)
     if any(row.ours == OUR_START for row in rows):
         starts = start_times(arguments.reprise, yardstick(BARE_START.program, arguments.floors, arguments.parts))
+        medians |= {figure: starts.get(figure) for figure in STARTS}
+    measurements = new_measurements()
 
     def value(figure: Ours | Theirs) -> Value | None:
-        return starts.get(figure) if figure in (OUR_START, BARE_START) else measurements.value(figure)
+        return medians[figure] if figure in medians else measurements.value(figure)
 
     return print_table([judge(row, value) for row in rows])
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
+ROUNDS = 5
 
 Command = Sequence[str | Path]
 Value = tuple[float, str]
@@ -106,6 +108,19 @@ class Measurements:
                 print(f"{each['name']}: {each['value']:.2f} {each['unit']}", file=sys.stderr)
         found = (each for each in self.reports[key] if each["name"] == figure.name)
         return next(((each["value"], each["unit"]) for each in found), None)
+
+
+def in_turns(rows: Sequence[Row], new_round: Callable[[], Lookup]) -> dict[Ours | Theirs, Value | None]:
+    """The median of each figure of the rows over several rounds, or nothing if one of them lacks it.
+
+    A host has slow spells that last for seconds, and in a single round one of them would fall on one side alone.
+    """
+    figures = dict.fromkeys(figure for row in rows for figure in (row.ours, row.against) if figure)
+    rounds = [[lookup(figure) for figure in figures] for lookup in (new_round() for _ in range(ROUNDS))]
+    medians: dict[Ours | Theirs, Value | None] = {}
+    for figure, values in zip(figures, zip(*rounds, strict=True), strict=True):
+        medians[figure] = None if None in values else (statistics.median(each[0] for each in values), values[0][1])
+    return medians
 
 
 def judge(row: Row, lookup: Lookup) -> list[str]:

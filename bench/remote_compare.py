@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ratios import Measurements, Ours, Row, Theirs, Value, judge, parse_arguments, print_table
+from ratios import Lookup, Measurements, Ours, Row, Theirs, Value, in_turns, judge, parse_arguments, print_table
 
 MODELS = ("decode-135m", "decode-1b")
 # Stands for the server's address, which differs from run to run.
@@ -48,19 +48,25 @@ def rows(device: str) -> list[Row]:
     ]
 
 
+def new_round(reprise: Path, address: str) -> Lookup:
+    measurements = Measurements(reprise, lambda _: None)
+
+    def value(figure: Ours | Theirs) -> Value | None:
+        if isinstance(figure, Ours) and figure.device == SERVED:
+            return measurements.value(replace(figure, device=address))
+        return measurements.value(figure)
+
+    return value
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda", help="what the server lends (default: cuda)")
     arguments = parse_arguments(parser, [*MODELS, "remote"])
-    measurements = Measurements(arguments.reprise, lambda _: None)
+    chosen = [row for row in rows(arguments.device) if row.part in arguments.parts]
     with serving(arguments.reprise, arguments.device) as address:
-
-        def value(figure: Ours | Theirs) -> Value | None:
-            if isinstance(figure, Ours) and figure.device == SERVED:
-                return measurements.value(replace(figure, device=address))
-            return measurements.value(figure)
-
-        return print_table([judge(row, value) for row in rows(arguments.device) if row.part in arguments.parts])
+        medians = in_turns(chosen, lambda: new_round(arguments.reprise, address))
+    return print_table([judge(row, medians.get) for row in chosen])
 
 
 if __name__ == "__main__":
