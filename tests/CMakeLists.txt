@@ -122,6 +122,12 @@ if(REPRISE_REMOTE AND REPRISE_BUILD_COMMAND)
   reprise_configure_test(crowd_client)
   target_link_libraries(crowd_client PRIVATE reprise::reprise)
   add_dependencies(test_remote reprise_command crowd_client)
+
+  # A client and its worker spin before they sleep only where they have many cores.
+  add_library(many_cores MODULE many_cores/many_cores.cpp)
+  reprise_configure_test(many_cores)
+  reprise_add_remote_run(runtime reference)
+  set_property(TEST remote_runtime_reference APPEND PROPERTY ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:many_cores>)
 endif()
 
 if(REPRISE_REMOTE)
