@@ -7,6 +7,14 @@
 namespace reprise::graph {
 namespace {
 
+constexpr std::size_t kLongestTuple = 64;
+
+bool starts_with_a_tuple(std::span<const Text> words) {
+  return is_cut_tuple(words.front()) &&
+         std::ranges::any_of(words.first(std::min(words.size(), kLongestTuple)),
+                             [](Text word) { return word.find_first_of(")]") != Text::npos; });
+}
+
 // That of the first of `words`, which go on to the line's end. Any word would pass for a node.
 u32 first_node(std::span<const Text> words, NodeIds& ids, const TextFile& file) {
   const Text word = words.front();
@@ -16,8 +24,7 @@ u32 first_node(std::span<const Text> words, NodeIds& ids, const TextFile& file) 
   if (word == "{}" || word.starts_with("{'")) {
     file.refuse_line("a node and its neighbours, without attributes", "write it as an edge list, or as GraphML");
   }
-  const auto closes = [](Text later) { return later.find_first_of(")]") != Text::npos; };
-  if ((is_cut_tuple(word) && std::ranges::any_of(words, closes)) || (word.starts_with('"') && !word.ends_with('"'))) {
+  if (starts_with_a_tuple(words) || (word.starts_with('"') && !word.ends_with('"'))) {
     file.refuse_line("ids without blanks in them", "write it as TSV, or as GraphML");
   }
   return node;

@@ -20,7 +20,7 @@ struct TableLayout {
   std::size_t source = 0;
   std::size_t target = 1;
   std::optional<std::size_t> weight;
-  /// In an edge list without a header, some edges may lack the third column.
+  /// In an edge list with no header for a third column, some edges may lack it.
   bool weight_is_optional = false;
   /// The one of NetworkX's attributes that the user named as the weight. Otherwise it is empty.
   std::string weight_attribute = {};
