@@ -43,7 +43,7 @@ void run_bench(const BenchArguments& arguments) {
   for (const Benchmark& benchmark : chosen) {
     for (Figure& figure : benchmark.run(device)) {
       figure.name = fmt::format("{}.{}", benchmark.name, figure.name);
-      show(fmt::format("{:<32} {:>14.2f} {}\n", figure.name, figure.value, figure.unit));
+      show(fmt::format("{:<40} {:>14.2f} {}\n", figure.name, figure.value, figure.unit));
       figures.push_back(std::move(figure));
     }
   }

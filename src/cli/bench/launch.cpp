@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <string>
+#include <utility>
 
 #include "base/driver_clock.hpp"
 #include "cli/bench/benchmark.hpp"
@@ -106,28 +108,60 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// The time that issuing a chain to an idle device takes, and the part of it that is outside the driver. A core is
-/// slower after a longer wait, so each timed chain follows the same one, which `before` makes.
-template <class Run>
-void add_host_times(Figures& figures, std::string_view name, const Stream& stream, u32 launches, int runs,
-                    const Run& issue, const std::function<void()>& before) {
-  using Microseconds = std::chrono::duration<double, std::micro>;
-  Turns turns(stream, launches);
-  std::vector<double> whole;
-  std::vector<double> own;
-  for (int run = 0; run < runs; ++run) {
-    before();
+/// The time that issuing a chain to an idle device takes, and the part of it that is outside the driver.
+class HostTimes {
+ public:
+  using Issue = std::function<void(const Buffer<f32>&, const Buffer<f32>&, f32)>;
+
+  HostTimes(std::string name, const Stream& stream, u32 launches, Issue issue)
+      : name_(std::move(name)), stream_(stream), turns_(stream, launches), issue_(std::move(issue)) {}
+
+  void measure_once() {
+    using Microseconds = std::chrono::duration<double, std::micro>;
     const detail::DriverClock in_driver;
     const auto start = std::chrono::steady_clock::now();
-    turns.next(issue);
+    turns_.next(issue_);
     const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
-    whole.push_back(Microseconds(taken).count());
-    own.push_back(Microseconds(taken - in_driver.elapsed()).count());
-    stream.sync();
+    whole_.push_back(Microseconds(taken).count());
+    own_.push_back(Microseconds(taken - in_driver.elapsed()).count());
+    stream_.sync();
   }
-  turns.check();
-  figures.push_back({fmt::format("host_{}", name), median(whole), "us"});
-  figures.push_back({fmt::format("own_{}", name), median(own), "us"});
+
+  void add_to(Figures& figures) const {
+    turns_.check();
+    figures.push_back({fmt::format("host_{}", name_), median(whole_), "us"});
+    figures.push_back({fmt::format("own_{}", name_), median(own_), "us"});
+  }
+
+ private:
+  std::string name_;
+  Stream stream_;
+  Turns turns_;
+  Issue issue_;
+  std::vector<double> whole_;
+  std::vector<double> own_;
+};
+
+/// Short and long replays take turns, so that a slow spell of the host falls on both. A core is slower after a longer
+/// wait, so each follows the same one.
+void add_host_times_of_replays(Figures& figures, const Stream& stream, const Add& add, int runs) {
+  std::vector<HostTimes> replays;
+  for (const u32 launches : {kLaunches, 10 * kLaunches}) {
+    replays.emplace_back(std::to_string(launches), stream, launches,
+                         replayer(stream, add, launches, Optimising::never));
+    replays.emplace_back(fmt::format("{}_optimised", launches), stream, launches,
+                         replayer(stream, add, launches, Optimising::at_once));
+  }
+  Turns other_turns(stream, 10 * kLaunches);
+  const auto other_chain = replayer(stream, add, 10 * kLaunches, Optimising::never);
+  for (int run = 0; run < runs; ++run) {
+    for (HostTimes& replay : replays) {
+      other_turns.next(other_chain);
+      stream.sync();
+      replay.measure_once();
+    }
+  }
+  for (const HostTimes& replay : replays) replay.add_to(figures);
 }
 
 double read_value_us(const Stream& stream, const Add& add, int runs) {
@@ -177,19 +211,10 @@ Figures run_launch(const Device& device) {
     if (!is_software) add_figure("neighbours_65536", replay_us(make_smooth(256), kLargeWidth, true));
     add_figure("loop_turn", loop_turn_us(stream, add, runs, optimising));
   }
-  Turns other_turns(stream, 10 * kLaunches);
-  const auto other_chain = replayer(stream, add, 10 * kLaunches, Optimising::never);
-  const auto long_wait = [&] {
-    other_turns.next(other_chain);
-    stream.sync();
-  };
-  add_host_times(figures, "eager", stream, kLaunches, runs, eager, [] {});
-  for (const u32 launches : {kLaunches, 10 * kLaunches}) {
-    add_host_times(figures, std::to_string(launches), stream, launches, runs,
-                   replayer(stream, add, launches, Optimising::never), long_wait);
-    add_host_times(figures, fmt::format("{}_optimised", launches), stream, launches, runs,
-                   replayer(stream, add, launches, Optimising::at_once), long_wait);
-  }
+  HostTimes eager_times("eager", stream, kLaunches, eager);
+  for (int run = 0; run < runs; ++run) eager_times.measure_once();
+  eager_times.add_to(figures);
+  add_host_times_of_replays(figures, stream, add, runs);
   figures.push_back({"read_value", read_value_us(stream, add, 5 * runs), "us"});
   return figures;
 }
