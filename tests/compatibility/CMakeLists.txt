@@ -15,7 +15,9 @@ function(reprise_add_released_program name library)
     # A new field of a struct of options must not even warn in these.
     set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS -Wmissing-field-initializers)
     target_link_libraries(${target} PRIVATE ${library})
-    add_test(NAME ${target} COMMAND ${ARGN} $<TARGET_FILE:${target}>)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${release})
+    configure_file(${release}/saved.recording ${folder}/saved.recording COPYONLY)
+    add_test(NAME ${target} COMMAND ${ARGN} $<TARGET_FILE:${target}> WORKING_DIRECTORY ${folder})
     set_tests_properties(${target} PROPERTIES ENVIRONMENT "${settings}")
   endforeach()
 endfunction()
@@ -27,6 +29,7 @@ add_test(NAME compatibility_names COMMAND ${Python_EXECUTABLE} ${here}/public_na
 add_test(NAME compatibility_words COMMAND ${Python_EXECUTABLE} ${here}/released_words.py)
 
 if(REPRISE_REMOTE)
+  reprise_add_released_program(saved reprise::reprise)
   file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${here} */schema/*.fbs)
   foreach(schema ${schemas})
     get_filename_component(name ${schema} NAME)

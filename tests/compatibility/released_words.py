@@ -20,6 +20,13 @@ SOURCES = {
 }
 
 
+def operations_unsaved(release: Path) -> list[str]:
+    """Those that the release's saved recording does not name. Only a back end's own passes make `native`."""
+    saved = (release / "saved.recording").read_bytes()
+    names = re.findall(r"^operation (\w+)", (release / "words.txt").read_text(), re.MULTILINE)
+    return [name for name in names if name != "native" and len(name).to_bytes(4, "little") + name.encode() not in saved]
+
+
 def main() -> int:
     today = {
         f"{kind} {word}"
@@ -33,6 +40,7 @@ def main() -> int:
         return 0
     released = {line for path in HERE.glob("*/words.txt") for line in path.read_text().splitlines()}
     faults = [f"lost: {line}" for line in released - today] + [f"in no list: {line}" for line in today - released]
+    faults += [f"not saved: {name}" for path in HERE.glob("*/words.txt") for name in operations_unsaved(path.parent)]
     print("\n".join(sorted(faults)) or f"all {len(released)} words are there")
     return 1 if faults or not released else 0
 
