@@ -198,8 +198,8 @@ void loops(Results& results) {
 
 template <class T>
 Buffer<const T> matrix_on(const rp::Device& device) {
-  std::vector<T> elements;
-  for (u32 at = 0; at < 16 * 32; ++at) elements.push_back(T(static_cast<f32>(at * at % 11)));
+  std::vector<T> elements(16 * 32);
+  for (u32 at = 0; at < elements.size(); ++at) elements[at] = T(static_cast<f32>(at * at % 11));
   return device.stream().upload(elements);
 }
 
